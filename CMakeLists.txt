@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.22)
+project(weft VERSION 0.1.0 LANGUAGES CXX)
+
+option(WEFT_GPU "Build the GPU back end (needs Rust)" ON)
+option(WEFT_TESTS "Build the tests" OFF)
+option(WEFT_EXAMPLES "Build the examples" OFF)
+option(WEFT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+file(GLOB_RECURSE weft_sources CONFIGURE_DEPENDS src/*.cpp)
+if(WEFT_GPU)
+  list(FILTER weft_sources EXCLUDE REGEX "/src/backend/gpu/absent\\.cpp$")
+else()
+  list(FILTER weft_sources EXCLUDE REGEX "/src/backend/gpu/")
+  list(APPEND weft_sources src/backend/gpu/absent.cpp)
+endif()
+
+add_library(weft ${weft_sources})
+add_library(weft::weft ALIAS weft)
+target_compile_features(weft PUBLIC cxx_std_20)
+target_include_directories(weft PUBLIC include)
+target_link_libraries(weft PRIVATE weft_internal weft_dependencies)
+
+if(WEFT_GPU)
+  include(cmake/gpu.cmake)
+endif()
+
+file(GLOB_RECURSE weft_cli_sources CONFIGURE_DEPENDS apps/weft/*.cpp)
+if(weft_cli_sources)
+  add_executable(weft_cli ${weft_cli_sources})
+  set_target_properties(weft_cli PROPERTIES OUTPUT_NAME weft)
+  target_link_libraries(weft_cli PRIVATE weft weft_internal CLI11::CLI11)
+endif()
+
+if(WEFT_EXAMPLES)
+  file(GLOB weft_examples CONFIGURE_DEPENDS examples/*.cpp)
+  foreach(source IN LISTS weft_examples)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(example_${name} ${source})
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name}
+                                                     RUNTIME_OUTPUT_DIRECTORY examples)
+    target_link_libraries(example_${name} PRIVATE weft::weft weft_warnings)
+  endforeach()
+endif()
+
+if(WEFT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,37 @@
+# Compiler settings for Weft's own targets.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  # -O3 builds markedly slower, and the hot loops are vectorised explicitly.
+  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  find_program(WEFT_CCACHE ccache)
+  if(WEFT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${WEFT_CCACHE})
+  endif()
+  find_program(WEFT_MOLD mold)
+  if(WEFT_MOLD AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    include(CheckLinkerFlag)
+    check_linker_flag(CXX -fuse-ld=mold WEFT_MOLD_WORKS)
+    if(WEFT_MOLD_WORKS)
+      add_link_options(-fuse-ld=mold -Wl,--gc-sections)
+    endif()
+  endif()
+endif()
+
+add_library(weft_warnings INTERFACE)
+if(NOT MSVC)
+  # Option structs are filled with designated initialisers that leave most fields out.
+  target_compile_options(weft_warnings INTERFACE -Wall -Wextra -Wno-missing-field-initializers
+                                                 $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
+  # GCC 12 reports overlaps inside std::string that cannot happen (GCC bug 105329).
+  target_compile_options(weft_warnings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endif()

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+namespace weft {
+
+/// An element type. New types are appended, so the numbers are stable.
+enum class DType : uint8_t {
+  boolean,
+  u8,
+  i8,
+  u16,
+  i16,
+  u32,
+  i32,
+  u64,
+  i64,
+  f8_e4m3,
+  f8_e5m2,
+  f16,
+  bf16,
+  f32,
+  f64,
+};
+
+/// "f32", "bool" and so on.
+std::string_view to_string(DType dtype);
+std::optional<DType> parse_dtype(std::string_view name);
+
+/// The bytes that `count` consecutive elements take.
+size_t byte_size(DType dtype, int64_t count = 1);
+
+bool is_floating(DType dtype);
+bool is_integer(DType dtype);
+bool is_signed(DType dtype);
+
+/// The type of a result that mixes the two, by PyTorch's rules.
+DType promote(DType a, DType b);
+
+/// The dtype of a C++ arithmetic type.
+template <class T>
+constexpr DType dtype_of() {
+  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8);
+  constexpr bool has_sign = std::is_signed_v<T>;
+  if (std::is_same_v<T, bool>) return DType::boolean;
+  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? DType::f32 : DType::f64;
+  if (sizeof(T) == 1) return has_sign ? DType::i8 : DType::u8;
+  if (sizeof(T) == 2) return has_sign ? DType::i16 : DType::u16;
+  if (sizeof(T) == 4) return has_sign ? DType::i32 : DType::u32;
+  return has_sign ? DType::i64 : DType::u64;
+}
+
+}  // namespace weft

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+namespace weft {
+
+enum class LogLevel { info, warning };
+
+using LogSink = std::function<void(LogLevel, std::string_view message)>;
+
+/// Sends the library's messages to `sink`; an empty one restores standard error.
+void set_log_sink(LogSink sink);
+
+void log_message(LogLevel level, std::string_view message);
+
+}  // namespace weft

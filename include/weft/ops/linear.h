@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "weft/activation.h"
+#include "weft/ops/norm.h"
+#include "weft/tensor.h"
+
+namespace weft {
+
+/// The matrix product, with NumPy's rules for vectors and for broadcast batches.
+Tensor matmul(const Tensor& a, const Tensor& b);
+
+/// Steps that `linear` fuses with its product, in the order that they apply.
+struct LinearOptions {
+  std::optional<NormOptions> norm;  ///< normalises x first
+  Tensor bias;                      ///< (out)
+  Activation activation = Activation::none;
+  Tensor residual;  ///< of the result's shape
+  /// The result's dtype. Default: the residual's, else x's and the weight's promoted.
+  std::optional<DType> dtype;
+};
+
+/// activation(norm(x) · weightᵀ + bias) + residual, for x (…, in) and weight (out, in).
+/// Sums run in f32 at least. With an f16 weight, a GPU may round x to f16.
+Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options = {});
+
+}  // namespace weft

@@ -1,0 +1,73 @@
+#include "weft/dtype.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/backend.h"
+
+namespace weft {
+namespace {
+
+enum class Family { boolean, unsigned_integer, signed_integer, floating };
+
+struct Traits {
+  std::string_view name;
+  Family family;
+  size_t bytes;
+};
+
+constexpr Traits traits_table[] = {
+    {"bool", Family::boolean, 1},       {"u8", Family::unsigned_integer, 1},
+    {"i8", Family::signed_integer, 1},  {"u16", Family::unsigned_integer, 2},
+    {"i16", Family::signed_integer, 2}, {"u32", Family::unsigned_integer, 4},
+    {"i32", Family::signed_integer, 4}, {"u64", Family::unsigned_integer, 8},
+    {"i64", Family::signed_integer, 8}, {"f8_e4m3", Family::floating, 1},
+    {"f8_e5m2", Family::floating, 1},   {"f16", Family::floating, 2},
+    {"bf16", Family::floating, 2},      {"f32", Family::floating, 4},
+    {"f64", Family::floating, 8},
+};
+
+const Traits& traits(DType dtype) { return traits_table[static_cast<int>(dtype)]; }
+
+DType signed_integer_of(size_t bytes) {
+  if (bytes <= 2) return bytes == 1 ? DType::i8 : DType::i16;
+  return bytes == 4 ? DType::i32 : DType::i64;
+}
+
+}  // namespace
+
+std::string_view to_string(DType dtype) { return traits(dtype).name; }
+
+std::optional<DType> parse_dtype(std::string_view name) {
+  for (size_t i = 0; i < std::size(traits_table); ++i) {
+    if (traits_table[i].name == name) return static_cast<DType>(i);
+  }
+  return std::nullopt;
+}
+
+size_t byte_size(DType dtype, int64_t count) { return traits(dtype).bytes * count; }
+
+bool is_floating(DType dtype) { return traits(dtype).family == Family::floating; }
+
+bool is_integer(DType dtype) { return !is_floating(dtype) && dtype != DType::boolean; }
+
+bool is_signed(DType dtype) { return traits(dtype).family >= Family::signed_integer; }
+
+DType promote(DType a, DType b) {
+  if (a == b) return a;
+  if (traits(a).family > traits(b).family) std::swap(a, b);
+  if (traits(a).family == traits(b).family) {
+    // Two floats of one width, such as f16 and bf16, each hold values that the other lacks.
+    if (byte_size(a) == byte_size(b)) return DType::f32;
+    return byte_size(a) > byte_size(b) ? a : b;
+  }
+  if (a == DType::boolean || is_floating(b)) return b;
+  return signed_integer_of(std::max(2 * byte_size(a), byte_size(b)));
+}
+
+DType compute_dtype(DType dtype) {
+  if (byte_size(dtype) >= 4) return dtype;
+  return is_floating(dtype) ? DType::f32 : DType::i32;
+}
+
+}  // namespace weft

@@ -1,0 +1,29 @@
+# Each folder of C++ tests is one program, test_<folder>.
+
+find_package(GTest REQUIRED)
+
+# Test code needs no speed, and compiles in half the time unoptimised.
+add_compile_options($<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(weft_test_support STATIC ${support_sources})
+target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weft_test_support PUBLIC weft weft_internal GTest::gtest GTest::gtest_main)
+set_source_files_properties(
+  support/files.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(
+  support/devices.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_GPU=$<BOOL:${WEFT_GPU}>)
+
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE test_folders)
+list(REMOVE_DUPLICATES test_folders)
+if(NOT WEFT_GPU)
+  list(REMOVE_ITEM test_folders gpu)
+endif()
+
+foreach(folder IN LISTS test_folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE weft_test_support)
+  add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
+endforeach()
