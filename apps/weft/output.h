@@ -1,0 +1,31 @@
+// Results go to standard output, and everything else to standard error.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/json.h"
+
+namespace weft::cli {
+
+/// Thrown when the reader of standard output has gone, as `head` does. The program ends quietly.
+struct OutputClosed {};
+
+/// Writes to standard output and flushes. On a terminal, control characters other than newline
+/// and tab are spelled out. Throws OutputClosed, or IoError if the write fails.
+void print(std::string_view text);
+
+/// One line.
+void print_json(const Json& value);
+
+/// Aligned columns, the first row being the heading. `alignment` has 'l' or 'r' for each column.
+void print_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment);
+
+/// A line on standard error.
+void print_status(std::string_view text);
+
+/// "124,439,808".
+std::string with_commas(int64_t value);
+
+}  // namespace weft::cli

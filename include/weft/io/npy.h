@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "weft/tensor.h"
+
+namespace weft {
+
+/// Writes a file for numpy.load, atomically. NumPy lacks bf16 and the 8-bit floats, so they are
+/// widened to f32.
+void save_npy(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace weft

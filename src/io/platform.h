@@ -1,0 +1,71 @@
+// The calls that differ between operating systems.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace weft::platform {
+
+/// An open file. A wrong path or a lack of permission throws NotFoundError, and any other failure
+/// IoError.
+class File {
+ public:
+  enum class Mode {
+    read,
+    append,  ///< made if it is missing; may be read too
+    create,  ///< must not exist yet
+    stream,  ///< an existing pipe or device, for writing
+  };
+
+  File() = default;
+  /// `name` stands for the file in errors; by default it is the path.
+  File(const std::filesystem::path& path, Mode mode, std::string name = "");
+  static File standard_input();
+  File(File&& other) noexcept { *this = std::move(other); }
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  const std::string& name() const { return name_; }
+  uint64_t size() const;
+
+  /// Reads on from the last read(), and returns the count: 0 at the end.
+  size_t read(std::span<std::byte> destination);
+  /// Fills all of `destination`. Safe from several threads.
+  void read_at(uint64_t offset, std::span<std::byte> destination) const;
+  /// A copy-on-write mapping that may outlive the file; null if the system refuses.
+  std::shared_ptr<std::byte> map(uint64_t offset, size_t count) const;
+
+  void write(std::span<const std::byte> bytes);
+  void truncate();
+  /// Returns once the contents are on the disk.
+  void sync();
+
+  /// Takes the lock between processes, unless another has it. Closing the file frees it.
+  bool try_lock();
+
+ private:
+  [[noreturn]] void fail_to(std::string_view action) const;
+
+  int descriptor_ = -1;
+  std::string name_;
+};
+
+/// Makes renames inside `folder` survive a power cut, where the system can.
+void sync_folder(const std::filesystem::path& folder);
+
+/// Empty if the variable is not set.
+std::string environment(const char* name);
+std::filesystem::path home_folder();
+
+bool is_terminal(std::FILE* stream);
+/// The columns of the terminal on standard error; 80 if unknown.
+int terminal_width();
+/// Makes a write to a closed pipe, or past the file size limit, an error instead of a signal.
+void report_failed_writes_as_errors();
+
+}  // namespace weft::platform

@@ -1,0 +1,37 @@
+// Text as people save it, and UTF-8.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace weft {
+
+inline constexpr uint64_t no_size_limit = std::numeric_limits<uint64_t>::max();
+
+/// Every byte of a file or pipe; "-" is standard input. Throws NotFoundError, or FormatError
+/// past `max_bytes`.
+std::string read_file_bytes(const std::filesystem::path& path, uint64_t max_bytes = no_size_limit);
+
+/// read_file_bytes() and decode_text(), with a warning if the result is not UTF-8. Line ends are
+/// kept as they are.
+std::string read_text_file(const std::filesystem::path& path, uint64_t max_bytes = no_size_limit);
+
+/// Drops a byte-order mark, and turns UTF-16 and UTF-32 into UTF-8. Other bytes are kept.
+std::string decode_text(std::string bytes);
+
+bool is_valid_utf8(std::string_view text);
+
+/// Replaces each invalid sequence with U+FFFD, as Python's errors="replace" does.
+std::string sanitize_utf8(std::string_view text);
+
+/// How many bytes at the end, 0 to 3, begin a character that more bytes could finish.
+size_t incomplete_utf8_suffix(std::string_view text);
+
+/// Valid UTF-8 that cannot steer a terminal: control characters other than those in `kept` are
+/// spelled out, as in "\x1b".
+std::string escape_controls(std::string_view text, std::string_view kept = "");
+
+}  // namespace weft
