@@ -1,6 +1,7 @@
 // Declaring a command's flags. Only parse.cpp includes the parser.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <functional>

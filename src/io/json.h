@@ -19,7 +19,7 @@ class ModelFiles;
 
 /// A value that is cheap to copy; changing a copy leaves the original alone. Objects keep their
 /// keys in order. A parsed value knows where it came from, so an accessor's FormatError reads
-/// "[config.json] 'rope.factor' must be a number, not a string".
+/// "[config.json] 'rope.factor' must be a number, not true".
 class Json {
  public:
   using Member = std::pair<std::string, Json>;

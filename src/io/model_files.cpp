@@ -1,0 +1,96 @@
+#include "weft/io/model_files.h"
+
+#include "core/fail.h"
+#include "io/file_checks.h"
+#include "io/json.h"
+#include "io/text_file.h"
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+class FolderFiles final : public ModelFiles {
+ public:
+  FolderFiles(const fs::path& given, fs::path folder, fs::path weights)
+      : ModelFiles(given.string()), folder_(std::move(folder)), weights_(std::move(weights)) {}
+
+  bool contains(std::string_view file) const override {
+    std::error_code ignored;
+    return stays_inside_folder(file) && fs::is_regular_file(path_of(file), ignored);
+  }
+
+ private:
+  fs::path path_of(std::string_view file) const {
+    return file == weights_file ? weights_ : folder_ / file;
+  }
+  std::shared_ptr<const ByteSource> open_existing(std::string_view file) const override {
+    return ByteSource::from_file(path_of(file));
+  }
+
+  fs::path folder_;
+  fs::path weights_;
+};
+
+class ListedFiles final : public ModelFiles {
+ public:
+  using Sources = std::map<std::string, std::shared_ptr<const ByteSource>>;
+
+  ListedFiles(std::string name, Sources sources)
+      : ModelFiles(std::move(name)), sources_(std::move(sources)) {}
+
+  bool contains(std::string_view file) const override {
+    const auto found = sources_.find(std::string(file));
+    return found != sources_.end() && found->second;
+  }
+
+ private:
+  std::shared_ptr<const ByteSource> open_existing(std::string_view file) const override {
+    return sources_.at(std::string(file));
+  }
+
+  Sources sources_;
+};
+
+}  // namespace
+
+std::shared_ptr<const ModelFiles> ModelFiles::from_path(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) fail<NotFoundError>(path.string(), "cannot read: {}", error.message());
+  if (fs::is_directory(status)) {
+    return std::make_shared<FolderFiles>(path, path, path / weights_file);
+  }
+  if (path.extension() == ".safetensors") {
+    return std::make_shared<FolderFiles>(path, path.parent_path(), path);
+  }
+  if (path.extension() == ".gguf") {
+    fail<UnsupportedError>(path.string(), "Weft cannot read GGUF files; give a model folder");
+  }
+  fail<FormatError>(path.string(), "a model is a folder or a .safetensors file; this is neither");
+}
+
+std::shared_ptr<const ModelFiles> ModelFiles::from_sources(
+    std::string name, std::map<std::string, std::shared_ptr<const ByteSource>> sources) {
+  return std::make_shared<ListedFiles>(std::move(name), std::move(sources));
+}
+
+std::shared_ptr<const ByteSource> ModelFiles::open(std::string_view file) const {
+  if (!stays_inside_folder(file)) {
+    fail<FormatError>(name_, "the file name '{}' leads out of the model's folder", file);
+  }
+  if (!contains(file)) fail<NotFoundError>(name_, "{} is missing", file);
+  auto source = open_existing(file);
+  reject_lfs_pointer(*source);
+  return source;
+}
+
+std::string ModelFiles::read_text(std::string_view file) const {
+  const auto source = open(file);
+  if (source->size() > Json::max_bytes) {
+    fail<FormatError>(source->name(), "larger than the limit of {}", format_bytes(Json::max_bytes));
+  }
+  return decode_text(source->read_string(0, source->size()));
+}
+
+}  // namespace weft
