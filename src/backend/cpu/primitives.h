@@ -1,0 +1,108 @@
+// The inner loops that every kernel is written over. They are SIMD for f32, and plain for f64.
+#pragma once
+
+#include <cstdint>
+
+#include "backend/cpu/layout.h"
+#include "core/formulas.h"
+
+namespace weft::cpu {
+
+/// out[i] = formula(a[i], b[i], c[i]). Unused operands may be null, and any may be `out`.
+template <class T>
+using FormulaLoop = void (*)(const T* a, const T* b, const T* c, T* out, int64_t n);
+
+/// For any compute type. Throws UnsupportedError for a real formula on integers.
+template <class T>
+FormulaLoop<T> scalar_formula(Formula formula);
+
+/// The most f32 lanes in a vector. Rows of Product::b and c are padded to a multiple of it.
+constexpr int64_t max_lanes = 16;
+
+/// c = a · b, or c += a · b, on blocks that are in cache. Each sum runs in order of k.
+template <class T>
+struct Product {
+  int64_t m, n, k;
+  const T* a;
+  int64_t a_row_stride, a_column_stride;
+  const T* b;
+  int64_t b_row_stride;
+  T* c;
+  int64_t c_row_stride;
+  bool accumulate;
+};
+
+/// m short-lived rows against the rows of a large matrix, which is read once, in its own dtype.
+template <class T>
+struct StreamedProduct {
+  int64_t m;
+  const T* a;
+  int64_t a_row_stride;
+  Matrix w;  // (w_rows, w_columns); is_streamable
+  int64_t w_rows, w_columns;
+  T* c;
+  int64_t c_row_stride;
+};
+
+inline bool is_streamable(const Line& line) {
+  return line.stride == 1 &&
+         (line.dtype == DType::f32 || line.dtype == DType::f16 || line.dtype == DType::bf16);
+}
+
+/// p = p * decay - step_size * m / (sqrt(v) * root_correction + epsilon), after m and v move.
+template <class T>
+struct AdamWFactors {
+  T gradient_factor, one_minus_beta1, beta2, one_minus_beta2;
+  T decay, step_size, root_correction, epsilon;
+};
+
+/// An output may be the same array as an input, except in the products and the transpose.
+template <class T>
+struct Primitives {
+  FormulaLoop<T> (*formula)(Formula formula);
+
+  T (*sum)(const T* x, int64_t n);
+  T (*dot)(const T* x, const T* y, int64_t n);
+  /// NaN wins.
+  T (*max)(const T* x, int64_t n);
+  T (*min)(const T* x, int64_t n);
+  /// out = (x + shift) * scale.
+  void (*shift_scale)(const T* x, T shift, T scale, T* out, int64_t n);
+  /// out = x * scale + y.
+  void (*scale_add)(const T* x, T scale, const T* y, T* out, int64_t n);
+  /// out = exp(x + shift). Returns the sum.
+  T (*exp_sum)(const T* x, T shift, T* out, int64_t n);
+  void (*adamw)(const AdamWFactors<T>& factors, T* p, const T* g, T* m, T* v, int64_t n);
+
+  void (*multiply)(const Product<T>& product);
+  /// c = a · wᵀ.
+  void (*dot_rows)(const StreamedProduct<T>& product);
+  /// c += a · w.
+  void (*add_weighted_rows)(const StreamedProduct<T>& product);
+  /// out[j][i] = source[i][j], for a source that is_streamable.
+  void (*transpose)(const Matrix& source, int64_t rows, int64_t columns, T* out,
+                    int64_t out_row_stride);
+
+  void apply(Formula which, const T* a, const T* b, T* out, int64_t n) const {
+    formula(which)(a, b, nullptr, out, n);
+  }
+};
+
+template <class T>
+const Primitives<T>& primitives();
+template <>
+const Primitives<float>& primitives<float>();
+template <>
+const Primitives<double>& primitives<double>();
+
+/// For any compute type.
+template <class T>
+FormulaLoop<T> fastest_formula(Formula formula) {
+  if constexpr (std::is_floating_point_v<T>) return primitives<T>().formula(formula);
+  return scalar_formula<T>(formula);
+}
+
+/// Such as "AVX2".
+const char* instruction_set();
+
+}  // namespace weft::cpu
