@@ -1,0 +1,79 @@
+// Each layer is made either from sizes, with PyTorch's initial values, or from given tensors.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "weft/activation.h"
+#include "weft/nn/module.h"
+#include "weft/ops/embedding.h"
+#include "weft/ops/norm.h"
+
+namespace weft::nn {
+
+/// For the parameters of a new layer.
+struct LayerOptions {
+  bool bias = true;
+  DType dtype = DType::f32;
+  Device device = Device::cpu();
+};
+
+/// A normalisation of the last axis, which a Linear can fuse with its product.
+class Norm : public Module {
+ public:
+  Tensor operator()(const Tensor& x) const;
+  NormOptions options() const { return {weight, bias, epsilon_, kind_}; }
+
+  Tensor weight;  ///< the gain (width); optional
+  Tensor bias;    ///< (width); optional
+
+ protected:
+  explicit Norm(NormOptions options);
+
+ private:
+  double epsilon_;
+  NormKind kind_;
+};
+
+class LayerNorm : public Norm {
+ public:
+  explicit LayerNorm(int64_t width, const LayerOptions& options = {}, double epsilon = 1e-5);
+  explicit LayerNorm(Tensor gain, Tensor shift = {}, double epsilon = 1e-5);
+};
+
+/// Steps that a Linear fuses with its product, in the order that they apply.
+struct LinearCall {
+  const Norm* norm = nullptr;
+  Activation activation = Activation::none;
+  Tensor residual;
+  /// The result's dtype. Default: the residual's. Without one, an f16 weight gives f16 on a device
+  /// with matrix units, which take f16 operands, and other 16-bit weights give f32.
+  std::optional<DType> dtype;
+};
+
+class Linear : public Module {
+ public:
+  /// Values from U(-1 / √in, 1 / √in).
+  Linear(int64_t in, int64_t out, const LayerOptions& options = {});
+  explicit Linear(Tensor matrix, Tensor shift = {});
+
+  /// activation(norm(x) · weightᵀ + bias) + residual, for x (…, in).
+  Tensor operator()(const Tensor& x, const LinearCall& call = {}) const;
+
+  Tensor weight;  ///< (out, in)
+  Tensor bias;    ///< (out); optional
+};
+
+class Embedding : public Module {
+ public:
+  /// Values from N(0, 1).
+  Embedding(int64_t rows, int64_t width, const LayerOptions& options = {});
+  explicit Embedding(Tensor table);
+
+  /// The rows (…, width) that ids (…) name. A 16-bit table gives f32 unless `options` say more.
+  Tensor operator()(const Tensor& ids, EmbeddingOptions options = {}) const;
+
+  Tensor weight;  ///< (rows, width)
+};
+
+}  // namespace weft::nn
