@@ -1,0 +1,76 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "weft/models/language_model.h"
+#include "weft/nn/layers.h"
+
+namespace weft {
+
+/// What a pass keeps of its insides, for those who ask.
+struct ForwardTrace {
+  /// The residual stream (B, T, C) after the embeddings and after each block.
+  std::vector<Tensor>* hidden_states = nullptr;
+  /// Each block's probabilities (B, H, T, T). Not with a cache.
+  std::vector<Tensor>* attention_weights = nullptr;
+};
+
+struct ForwardOptions {
+  Tensor mask;               ///< (B, T): 0 hides a token from the others. Not with a cache
+  Tensor positions;          ///< (B, T) or (T); default 0, 1, 2, … Not with a cache
+  KvCache* cache = nullptr;  ///< the ids continue it and are added to it. Not differentiable
+  ForwardTrace trace;
+};
+
+/// The base of decoder-only transformers, which can be run, trained and saved.
+class Transformer : public nn::Module, public LanguageModel {
+ public:
+  /// The name of the architecture: "model_type" in config.json.
+  virtual std::string architecture() const = 0;
+
+  /// The residual stream (B, T, C) after the last block, before the final norm.
+  Tensor forward(const Tensor& ids, const ForwardOptions& options = {}) const;
+  /// The final norm and the head: f32 logits (…, V) from any layer's hidden state (…, C).
+  Tensor logits_from_hidden(const Tensor& hidden) const;
+
+  Tensor logits(const Tensor& ids, const Tensor& mask = {}) const override;
+  Tensor next_logits(const Tensor& ids, KvCache* cache = nullptr) const override;
+  /// See ForwardTrace.
+  std::vector<Tensor> hidden_states(const Tensor& ids, const Tensor& mask = {}) const;
+  std::vector<Tensor> attention_weights(const Tensor& ids, const Tensor& mask = {}) const;
+
+  /// The mean of token_losses() over the targets that are not negative. Neither function stores
+  /// all the logits.
+  Tensor loss(const Tensor& ids, const Tensor& targets) const;
+  Tensor token_losses(const Tensor& ids, const Tensor& targets) const override;
+
+  Device device() const override { return head().weight.device(); }
+  std::vector<int32_t> end_ids() const override { return end_ids_; }
+  /// Throws IndexError for an id outside the vocabulary.
+  void set_end_ids(std::vector<int32_t> ids);
+
+  /// Writes config.json, generation_config.json and model.safetensors, which load_model() and
+  /// transformers both load. Each file is replaced atomically.
+  void save(const std::filesystem::path& folder) const;
+
+ protected:
+  /// forward() for checked arguments. `options.positions` is always there, and the cache's step
+  /// has begun.
+  virtual Tensor run_blocks(const Tensor& ids, const ForwardOptions& options) const = 0;
+  virtual const nn::Norm& final_norm() const = 0;
+  virtual const nn::Linear& head() const = 0;
+
+  /// The text of config.json, without the end ids.
+  virtual std::string config_json() const = 0;
+  /// The tensors of model.safetensors, under the names and in the layouts that it has there.
+  virtual std::vector<nn::NamedTensor> stored_tensors() const = 0;
+
+ private:
+  void check_cache(const Tensor& ids, const ForwardOptions& options) const;
+
+  std::vector<int32_t> end_ids_;
+};
+
+}  // namespace weft

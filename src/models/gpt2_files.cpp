@@ -1,0 +1,125 @@
+// GPT-2 as transformers stores it.
+#include "core/fail.h"
+#include "models/architectures.h"
+#include "models/weights.h"
+#include "weft/models/gpt2.h"
+#include "weft/ops/layout.h"
+
+namespace weft {
+namespace {
+
+constexpr const char* body_prefix = "transformer.";
+
+// The first name of each activation is the one that is saved.
+constexpr std::pair<std::string_view, Activation> activation_names[] = {
+    {"gelu_new", Activation::gelu_tanh},  {"gelu_pytorch_tanh", Activation::gelu_tanh},
+    {"gelu_fast", Activation::gelu_tanh}, {"gelu_accurate", Activation::gelu_tanh},
+    {"gelu", Activation::gelu},           {"gelu_python", Activation::gelu},
+    {"relu", Activation::relu},           {"silu", Activation::silu},
+    {"swish", Activation::silu},          {"linear", Activation::none}};
+
+Activation read_activation(const Json& json) {
+  const std::string given = json["activation_function"].value_or("gelu_new");
+  for (const auto& [name, activation] : activation_names) {
+    if (name == given) return activation;
+  }
+  fail<UnsupportedError>(json.source(), "'activation_function' is \"{}\", which Weft lacks", given);
+}
+
+std::string_view activation_name(Activation wanted) {
+  for (const auto& [name, activation] : activation_names) {
+    if (activation == wanted) return name;
+  }
+  fail<UnsupportedError>("gpt2", "transformers has no name for this activation");
+}
+
+// The defaults are transformers'. 'reorder_and_upcast_attn' asks for f32 sums, which Weft always
+// has.
+Gpt2Config read_config(const Json& json) {
+  const Gpt2Config base;
+  const auto size = [&](std::string_view field, std::string_view synonym, int64_t fallback) {
+    return json[synonym].value_or(json[field].value_or(fallback));
+  };
+  return {.vocab_size = json["vocab_size"].value_or(base.vocab_size),
+          .context_length = size("n_positions", "max_position_embeddings", base.context_length),
+          .width = size("n_embd", "hidden_size", base.width),
+          .layers = size("n_layer", "num_hidden_layers", base.layers),
+          .heads = size("n_head", "num_attention_heads", base.heads),
+          .inner_width = json["n_inner"].as_optional<int64_t>(),
+          .activation = read_activation(json),
+          .norm_epsilon = json["layer_norm_epsilon"].value_or(base.norm_epsilon),
+          .scale_by_head_size = json["scale_attn_weights"].value_or(true),
+          .scale_by_layer = json["scale_attn_by_inverse_layer_idx"].value_or(false),
+          .tied_head = json["tie_word_embeddings"].value_or(true),
+          .embedding_dropout = json["embd_pdrop"].value_or(0.1),
+          .attention_dropout = json["attn_pdrop"].value_or(0.1),
+          .residual_dropout = json["resid_pdrop"].value_or(0.1),
+          .initial_deviation = json["initializer_range"].value_or(base.initial_deviation)};
+}
+
+// A leftover in a block means that config.json describes another model. Others are other heads.
+void check_unused(const StoredWeights& weights) {
+  std::vector<std::string> others;
+  for (const std::string& name : weights.unused()) {
+    if (name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias")) continue;  // masks
+    if (name.starts_with("h.") || name.starts_with("lm_head.")) {
+      fail<FormatError>(weights.name(), "config.json has no place for the tensor '{}'", name);
+    }
+    others.push_back(name);
+  }
+  if (!others.empty()) {
+    warn("{}: skipped '{}' and {} more tensors that a language model does not use", weights.name(),
+         others.front(), others.size() - 1);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Transformer> load_gpt2(const Json& config, const ModelFiles& files,
+                                       const LoadOptions& options) {
+  Gpt2Config sizes = read_config(config);
+  StoredWeights weights(files, options, body_prefix);
+  sizes.tied_head = sizes.tied_head && weights.tie("wte.weight", "lm_head.weight");
+  try {
+    auto model = std::make_unique<Gpt2>(sizes, weights);
+    check_unused(weights);
+    return model;
+  } catch (const ArgumentError& error) {
+    fail<FormatError>(config.source(), "{}", error.what());
+  }
+}
+
+std::string Gpt2::config_json() const {
+  const std::vector<int32_t> ends = end_ids();  // GPT-2 starts a text with the token that ends one
+  return Json::object({{"architectures", Json::array({"GPT2LMHeadModel"})},
+                       {"model_type", architecture()},
+                       {"dtype", "float32"},  // holds any mixture of stored dtypes
+                       {"vocab_size", config_.vocab_size},
+                       {"n_positions", config_.context_length},
+                       {"n_embd", config_.width},
+                       {"n_layer", config_.layers},
+                       {"n_head", config_.heads},
+                       {"n_inner", config_.inner_width},
+                       {"activation_function", activation_name(config_.activation)},
+                       {"layer_norm_epsilon", config_.norm_epsilon},
+                       {"scale_attn_weights", config_.scale_by_head_size},
+                       {"scale_attn_by_inverse_layer_idx", config_.scale_by_layer},
+                       {"tie_word_embeddings", config_.tied_head},
+                       {"embd_pdrop", config_.embedding_dropout},
+                       {"attn_pdrop", config_.attention_dropout},
+                       {"resid_pdrop", config_.residual_dropout},
+                       {"initializer_range", config_.initial_deviation},
+                       {"bos_token_id", ends.empty() ? Json() : Json(ends.front())}})
+      .dump();
+}
+
+std::vector<nn::NamedTensor> Gpt2::stored_tensors() const {
+  std::vector<nn::NamedTensor> tensors = named_parameters();
+  for (auto& [name, tensor] : tensors) {
+    if (name.starts_with("h.") && tensor.rank() == 2) tensor = transpose(tensor);
+    if (!name.starts_with("lm_head.")) name.insert(0, body_prefix);
+  }
+  return tensors;
+}
+
+}  // namespace weft

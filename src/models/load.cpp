@@ -1,0 +1,92 @@
+#include "weft/models/load.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "models/architectures.h"
+#include "weft/io/hub.h"
+
+namespace weft {
+namespace {
+
+struct Architecture {
+  std::string_view name;  // "model_type" in config.json
+  decltype(&load_gpt2) load;
+  int64_t default_end_id;  // what transformers assumes when config.json has none
+};
+
+constexpr Architecture architectures[] = {{"gpt2", load_gpt2, 50256}};
+
+const Architecture& find_architecture(const Json& config) {
+  const std::string name = config["model_type"].as_string();
+  std::string known;
+  for (const Architecture& architecture : architectures) {
+    if (architecture.name == name) return architecture;
+    known += message("{}{}", known.empty() ? "" : ", ", architecture.name);
+  }
+  fail<UnsupportedError>(config.source(), "'model_type' is \"{}\", but Weft runs only: {}", name,
+                         known);
+}
+
+// Fields that change the maths of any architecture.
+void refuse_foreign_features(const Json& config) {
+  const auto refuse = [&](std::string_view field, std::string_view feature) {
+    fail<UnsupportedError>(config.source(), "'{}' asks for {}, which Weft lacks", field, feature);
+  };
+  if (!config["quantization_config"].is_null()) refuse("quantization_config", "quantized weights");
+  if (config["auto_map"].contains("AutoModelForCausalLM")) refuse("auto_map", "custom code");
+  if (config["add_cross_attention"].value_or(false)) {
+    refuse("add_cross_attention", "cross-attention");
+  }
+  if (!config["is_causal"].value_or(true)) refuse("is_causal", "bidirectional attention");
+  const Json pruned = config["pruned_heads"];
+  if (!pruned.is_null() && !pruned.members().empty()) refuse("pruned_heads", "pruned heads");
+}
+
+void append_end_ids(const Json& config, std::vector<int64_t>& ids) {
+  const Json field = config["eos_token_id"];
+  if (field.is_array()) {
+    for (const Json& id : field.items()) ids.push_back(id.as<int64_t>());
+  } else if (!field.is_null()) {
+    ids.push_back(field.as<int64_t>());
+  }
+}
+
+std::vector<int64_t> read_end_ids(const Json& config, const ModelFiles& files, int64_t fallback) {
+  std::vector<int64_t> ids;
+  if (!config.contains("eos_token_id")) ids.push_back(fallback);
+  append_end_ids(config, ids);
+  if (files.contains("generation_config.json")) {
+    append_end_ids(read_json(files, "generation_config.json"), ids);
+  }
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+}  // namespace
+
+std::unique_ptr<Transformer> load_model(const ModelFiles& files, const LoadOptions& options) {
+  const DType dtype = options.dtype.value_or(DType::f16);
+  if (dtype != DType::f32 && dtype != DType::f16 && dtype != DType::bf16) {
+    fail<UnsupportedError>("load", "the dtype must be f32, f16 or bf16, not {}", dtype);
+  }
+  const Json config = read_json(files, "config.json");
+  const Architecture& architecture = find_architecture(config);
+  refuse_foreign_features(config);
+  std::vector<int64_t> end_ids = read_end_ids(config, files, architecture.default_end_id);
+
+  std::unique_ptr<Transformer> model = architecture.load(config, files, options);
+  // Small models often keep their big parent's end id, which they can never give.
+  std::erase_if(end_ids, [&](int64_t id) { return id < 0 || id >= model->vocab_size(); });
+  model->set_end_ids({end_ids.begin(), end_ids.end()});
+  model->freeze();
+  model->eval();
+  return model;
+}
+
+std::unique_ptr<Transformer> load_model(std::string_view model, const LoadOptions& options) {
+  return load_model(*open_model_files(model, {.parts = ModelParts::weights}), options);
+}
+
+}  // namespace weft
