@@ -1,0 +1,21 @@
+// All of Weft's public interface.
+#pragma once
+
+#include "weft/autograd.h"
+#include "weft/device.h"
+#include "weft/error.h"
+#include "weft/generate/generator.h"
+#include "weft/generate/score.h"
+#include "weft/io/hub.h"
+#include "weft/io/npy.h"
+#include "weft/io/safetensors.h"
+#include "weft/log.h"
+#include "weft/models/gpt2.h"
+#include "weft/models/load.h"
+#include "weft/nn/kv_cache.h"
+#include "weft/nn/layers.h"
+#include "weft/ops.h"
+#include "weft/random.h"
+#include "weft/replay.h"
+#include "weft/tensor.h"
+#include "weft/text/tokenizer.h"

@@ -1,0 +1,81 @@
+#include "generate/window.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/view.h"
+#include "weft/autograd.h"
+#include "weft/generate/config.h"
+
+namespace weft {
+namespace {
+
+using Cause = GenerationError::Cause;
+
+constexpr int64_t largest_default_context = 4096;
+// Bounds a pass's temporaries, and keeps each submission short of a desktop GPU's watchdog.
+constexpr size_t prefill_chunk = 512;
+
+}  // namespace
+
+int64_t choose_context(const LanguageModel& model, std::optional<int64_t> requested) {
+  const int64_t limit = model.context_length();
+  const int64_t context = requested.value_or(std::min(limit, largest_default_context));
+  if (context < 1) {
+    throw GenerationError(Cause::context,
+                          message("the context must be at least 1, not {}", context));
+  }
+  if (context > limit) {
+    throw GenerationError(Cause::context,
+                          message("a context of {} is over the model's {}", context, limit));
+  }
+  return context;
+}
+
+void check_ids(const LanguageModel& model, std::span<const int32_t> ids) {
+  const int64_t vocab_size = model.vocab_size();
+  for (const int32_t id : ids) {
+    if (id < 0 || id >= vocab_size) {
+      fail<IndexError>("model", "token id {} is outside the vocabulary of {}", id, vocab_size);
+    }
+  }
+}
+
+void check_prompt(const LanguageModel& model, std::span<const int32_t> ids) {
+  if (ids.empty()) throw GenerationError(Cause::empty_prompt, "the prompt is empty");
+  check_ids(model, ids);
+}
+
+Tensor id_rows(std::span<const int32_t> ids, int64_t rows) {
+  return Tensor::from_bytes(std::as_bytes(ids), {rows, std::ssize(ids) / rows}, DType::i32);
+}
+
+Window::Window(const LanguageModel& model, int64_t size) : model_(model), size_(size) {
+  if (const auto layout = model.cache_layout()) cache_.emplace(*layout, size, model.device());
+}
+
+Tensor Window::fill(std::span<const int32_t> ids) {
+  ids = ids.last(std::min<size_t>(ids.size(), size_));
+  if (cache_) {
+    if (cache_->length() > 0) cache_->clear();
+    for (; ids.size() > prefill_chunk; ids = ids.subspan(prefill_chunk)) {
+      run(id_rows(ids.first(prefill_chunk)));
+      model_.device().flush();
+    }
+  }
+  return run(id_rows(ids));
+}
+
+Tensor Window::append(const Tensor& token) { return run(token); }
+
+Tensor Window::run(const Tensor& ids) {
+  const NoGrad no_grad;
+  const Tensor logits = model_.next_logits(ids, cache_ ? &*cache_ : nullptr);
+  if (const Shape expected{1, model_.vocab_size()}; logits.shape() != expected) {
+    fail<ShapeError>("generate", "the model's next logits are {}, not {}", logits.shape(),
+                     expected);
+  }
+  return view::contiguous(view::to_device(logits, model_.device()), DType::f32);
+}
+
+}  // namespace weft
