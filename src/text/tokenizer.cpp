@@ -1,0 +1,87 @@
+#include "weft/text/tokenizer.h"
+
+#include "core/fail.h"
+#include "text/tokenizer_impl.h"
+#include "text/unicode.h"
+
+namespace weft {
+namespace {
+
+text::TokenFinder make_finder(const text::TokenizerSpec& spec, bool normalized) {
+  std::vector<text::AddedToken> tokens;
+  for (const text::AddedToken& token : spec.added_tokens) {
+    if (token.normalized != normalized) continue;
+    tokens.push_back(token);
+    if (normalized && spec.nfc) tokens.back().text = text::to_nfc(token.text);
+  }
+  return text::TokenFinder(std::move(tokens));
+}
+
+}  // namespace
+
+Tokenizer text::make_tokenizer(TokenizerSpec spec) {
+  return Tokenizer(std::make_shared<const Tokenizer::Impl>(std::move(spec)));
+}
+
+Tokenizer::Impl::Impl(text::TokenizerSpec description)
+    : spec(std::move(description)),
+      raw_tokens(make_finder(spec, false)),
+      normalized_tokens(make_finder(spec, true)),
+      words(spec.words),
+      bpe(spec.bpe),
+      special(spec.bpe.vocabulary.size()) {
+  for (const text::AddedToken& token : spec.added_tokens) special[token.id] = token.special;
+}
+
+std::vector<int32_t> Tokenizer::encode(std::string_view text, const EncodeOptions& options) const {
+  std::vector<int32_t> ids;
+  ids.reserve(text.size() / 3 + 1);
+  if (options.add_bos && wants_bos()) ids.push_back(*special_ids().bos);
+
+  text::WordEncoder encoder(impl_->bpe, text.size(), ids);
+  const auto append = [&](int32_t id) { ids.push_back(id); };
+  const auto encode_words = [&](std::string_view part) {
+    impl_->words.split(part, [&](std::string_view word) { encoder.encode(word); });
+  };
+  const auto normalize_and_encode = [&](std::string_view part) {
+    std::string normalized;
+    if (impl_->spec.nfc) part = normalized = text::to_nfc(part);
+    impl_->normalized_tokens.split(part, options.special_tokens, encode_words, append);
+  };
+  impl_->raw_tokens.split(text, options.special_tokens, normalize_and_encode, append);
+  return ids;
+}
+
+std::string Tokenizer::decode(std::span<const int32_t> ids, const DecodeOptions& options) const {
+  std::string bytes;
+  for (const int32_t id : ids) {
+    if (options.special_tokens || !is_special(id)) bytes += token_bytes(id);
+  }
+  return bytes;
+}
+
+int32_t Tokenizer::vocab_size() const { return impl_->spec.bpe.vocabulary.size(); }
+
+std::string_view Tokenizer::token_bytes(int32_t id) const {
+  if (id < 0 || id >= vocab_size()) {
+    fail<IndexError>("decode", "token id {} is outside the vocabulary of {}", id, vocab_size());
+  }
+  return impl_->spec.bpe.vocabulary.bytes(id);
+}
+
+std::optional<int32_t> Tokenizer::find(std::string_view bytes) const {
+  for (const text::AddedToken& token : impl_->spec.added_tokens) {
+    if (token.text == bytes) return token.id;
+  }
+  return impl_->spec.bpe.vocabulary.find(bytes);
+}
+
+bool Tokenizer::is_special(int32_t id) const {
+  return id >= 0 && id < vocab_size() && impl_->special[id];
+}
+
+const SpecialIds& Tokenizer::special_ids() const { return impl_->spec.special_ids; }
+
+bool Tokenizer::wants_bos() const { return impl_->spec.wants_bos; }
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "text/pattern.h"
+#include "text/spec.h"
+
+namespace weft::text {
+
+/// Cuts text into the words that no merge crosses.
+class WordSplitter {
+ public:
+  /// A word is never empty, and is valid only during the call.
+  using Visitor = std::function<void(std::string_view word)>;
+
+  explicit WordSplitter(const WordSplitSpec& spec);
+
+  void split(std::string_view text, const Visitor& visit) const { split_from(0, text, visit); }
+
+ private:
+  struct Step {
+    Pattern pattern;
+    SplitBehavior behavior;
+    bool invert;
+  };
+
+  void split_from(size_t index, std::string_view text, const Visitor& visit) const;
+
+  std::vector<Step> steps_;
+  size_t prefix_space_before_;  // the index of a step, or npos
+};
+
+}  // namespace weft::text
