@@ -6,6 +6,7 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(CURL 7.68 REQUIRED)
+find_package(OpenSSL 1.1 REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
@@ -13,8 +14,9 @@ pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc>=2.5)
 
 add_library(weft_dependencies INTERFACE)
 target_link_libraries(
-  weft_dependencies INTERFACE CURL::libcurl nlohmann_json::nlohmann_json PkgConfig::HIGHWAY
-                              PkgConfig::PCRE2 PkgConfig::UTF8PROC Threads::Threads ZLIB::ZLIB)
+  weft_dependencies INTERFACE CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto
+                              PkgConfig::HIGHWAY PkgConfig::PCRE2 PkgConfig::UTF8PROC
+                              Threads::Threads ZLIB::ZLIB)
 
 # What code inside this repository needs in order to include headers from src/.
 add_library(weft_internal INTERFACE)

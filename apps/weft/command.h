@@ -26,9 +26,14 @@ struct Context {
   int threads = 0;
   ByteCount max_memory;
 
+  /// Refuses a misspelt --device at once, not after a download.
+  void check_device_name() const;
   /// Opens --device under --max-memory, and names it on standard error.
   Device open_device() const;
 };
+
+/// Shows a download on standard error: a bar on a terminal, and plain lines otherwise.
+std::function<void(const DownloadProgress&)> download_reporter();
 
 /// resolve_model() and open_model_files() for MODEL, showing downloads on standard error.
 std::filesystem::path fetch_model(std::string_view model, ModelParts parts = ModelParts::all);

@@ -25,6 +25,11 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::string_
 /// A line on standard error.
 void print_status(std::string_view text);
 
+/// Replaces the line that the last call drew on the terminal; empty text clears it.
+void draw_transient_status(std::string_view text);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
 /// "124,439,808".
 std::string with_commas(int64_t value);
 

@@ -30,6 +30,8 @@ struct ResolveOptions {
   ModelParts parts = ModelParts::all;
   /// An exception from it stops the download, which a later call resumes.
   std::function<void(const DownloadProgress&)> on_progress;
+  /// Asks the hub for the newest commit, even if the model is cached.
+  bool update = false;
 };
 
 /// Turns a model's name into a local folder or file. An existing path is returned as it is.

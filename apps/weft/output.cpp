@@ -1,0 +1,84 @@
+#include "output.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "core/fail.h"
+#include "io/platform.h"
+#include "io/text_file.h"
+
+namespace weft::cli {
+namespace {
+
+bool transient_line_is_drawn = false;
+
+size_t character_count(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  static const bool is_terminal = platform::is_terminal(stdout);
+  const std::string escaped = is_terminal ? escape_controls(text, "\n\t") : "";
+  if (is_terminal) text = escaped;
+  if (text.empty()) return;
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
+    return;
+  }
+  if (errno == EPIPE) throw OutputClosed();
+  fail<IoError>("standard output", "cannot write: {}", std::generic_category().message(errno));
+}
+
+void print_json(const Json& value) { print(value.dump() + "\n"); }
+
+void print_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
+  std::vector<size_t> widths(alignment.size());
+  for (const auto& row : rows) {
+    for (size_t column = 0; column < row.size(); ++column) {
+      widths.at(column) =
+          std::max(widths.at(column), character_count(escape_controls(row[column])));
+    }
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t column = 0; column < row.size(); ++column) {
+      const std::string cell = escape_controls(row[column]);
+      const std::string padding(widths[column] - character_count(cell), ' ');
+      line += (alignment[column] == 'r' ? padding + cell : cell + padding) + "  ";
+    }
+    print(line.substr(0, line.find_last_not_of(' ') + 1) + "\n");
+  }
+}
+
+void print_status(std::string_view text) {
+  draw_transient_status("");
+  std::fprintf(stderr, "%s\n", escape_controls(text, "\n\t").c_str());
+}
+
+void draw_transient_status(std::string_view text) {
+  if (text.empty() && !transient_line_is_drawn) return;
+  // A line that wrapped could not be redrawn.
+  const std::string line = escape_controls(text).substr(0, platform::terminal_width() - 1);
+  std::fprintf(stderr, "\r%s\x1b[K", sanitize_utf8(line).c_str());
+  transient_line_is_drawn = !text.empty();
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    text.append(&part == parts.data() ? "" : separator).append(part);
+  }
+  return text;
+}
+
+std::string with_commas(int64_t value) {
+  std::string text = std::to_string(value);
+  const size_t sign = value < 0 ? 1 : 0;
+  for (size_t at = text.size(); at > sign + 3; at -= 3) text.insert(at - 3, ",");
+  return text;
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,52 @@
+"""Fixtures for tests that drive the `weft` program."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Weft:
+    """Runs the program at $WEFT_BIN in `self.env`."""
+
+    def __init__(self):
+        self.program = Path(os.environ.get("WEFT_BIN", ROOT / "build" / "weft")).resolve()
+        self.env = dict(os.environ)
+
+    def start(self, *args, env=None, **options):
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [self.program, *map(str, args)],
+            env=self.env | {name: str(value) for name, value in (env or {}).items()},
+            encoding="utf-8",
+            **(streams | options),
+        )
+
+    def __call__(self, *args, status=0, **options):
+        """Checks the exit status, and returns the finished process."""
+        with self.start(*args, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=600)
+            finally:
+                process.kill()
+        assert process.returncode == status, stderr
+        return subprocess.CompletedProcess(args, status, stdout, stderr)
+
+    def json(self, *args, **options):
+        return json.loads(self(*args, "--json", **options).stdout)
+
+    def error(self, *args, status=2, **options):
+        """The one error message of a run that fails and prints no result."""
+        result = self(*args, status=status, **options)
+        errors = [line for line in result.stderr.splitlines() if line.startswith("error: ")]
+        assert len(errors) == 1 and not result.stdout, result
+        return errors[0]
+
+
+@pytest.fixture
+def weft():
+    return Weft()
