@@ -165,9 +165,9 @@ TEST(StreamDecoder, HoldsBackPartOfACharacter) {
 TEST(Training, ChunksDoNotMatter) {
   std::mt19937 random(3);
   const std::string corpus = random_text(random, 8000);
-  const BpeTrainingOptions options{.vocab_size = 600};
+  const BpeTrainingOptions options{.vocab_size = 450};
   const auto whole = tokens_of(train(TokenizerTrainer::bpe(options), corpus));
-  ASSERT_EQ(whole.size(), 600U);
+  ASSERT_EQ(whole.size(), 450U);
   EXPECT_EQ(whole.back(), "<|endoftext|>");
   for (const size_t chunk : {1, 2, 7, 1000}) {
     EXPECT_EQ(tokens_of(train(TokenizerTrainer::bpe(options), corpus, chunk)), whole) << chunk;
