@@ -102,7 +102,7 @@ class Device {
   bool operator==(const Device&) const = default;
 
   // For the library's own use.
-  explicit Device(std::shared_ptr<Backend> backend) : backend_(std::move(backend)) {}
+  explicit Device(std::shared_ptr<Backend> backend);
   Backend& backend() const { return *backend_; }
 
  private:
