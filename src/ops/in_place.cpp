@@ -1,0 +1,67 @@
+#include "weft/ops/in_place.h"
+
+#include "ops/shared.h"
+
+namespace weft {
+
+using namespace ops;
+
+namespace {
+
+Tensor checked_source(std::string_view op, const Tensor& destination, const Tensor& source) {
+  check_writable(op, destination, source);
+  if (!source.defined()) return source;
+  if (!broadcasts_to(source.shape(), destination.shape())) {
+    fail<ShapeError>(op, "{} does not broadcast to {}", source.shape(), destination.shape());
+  }
+  if (view::may_overlap(source, destination) && !view::same(source, destination)) {
+    return clone(source);
+  }
+  return source;
+}
+
+const Tensor& update(std::string_view op, Formula formula, const Tensor& destination,
+                     const Operand& source) {
+  Operand operands[] = {destination, source};
+  operands[1].tensor = checked_source(op, destination, source.tensor);
+  const DType dtype = common_dtype(operands, formula_info(formula).domain);
+  if (is_floating(dtype) && !is_floating(destination.dtype())) {
+    fail<ArgumentError>(op, "a result of {} does not fit a destination of {}", dtype,
+                        destination.dtype());
+  }
+  map_into(destination, formula, operands, compute_dtype(dtype));
+  storage_of(destination).mark_changed();
+  return destination;
+}
+
+}  // namespace
+
+void assign(const Tensor& destination, const Operand& source) {
+  const Tensor tensor = checked_source("assign", destination, source.tensor);
+  if (tensor.defined()) {
+    view::copy(view::broadcast(tensor, destination.shape()), destination);
+  } else {
+    view::fill(destination, source.number);
+  }
+  storage_of(destination).mark_changed();
+}
+
+void fill(const Tensor& destination, double value) { assign(destination, value); }
+
+const Tensor& operator+=(const Tensor& destination, const Operand& source) {
+  return update("+=", Formula::add, destination, source);
+}
+
+const Tensor& operator-=(const Tensor& destination, const Operand& source) {
+  return update("-=", Formula::subtract, destination, source);
+}
+
+const Tensor& operator*=(const Tensor& destination, const Operand& source) {
+  return update("*=", Formula::multiply, destination, source);
+}
+
+const Tensor& operator/=(const Tensor& destination, const Operand& source) {
+  return update("/=", Formula::divide, destination, source);
+}
+
+}  // namespace weft

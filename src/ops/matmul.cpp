@@ -1,0 +1,79 @@
+#include "ops/shared.h"
+#include "weft/ops/linear.h"
+
+namespace weft {
+
+using namespace ops;
+
+namespace {
+
+/// (batch, M, K) times (batch, K, N).
+Tensor batched_product(const Tensor& a, const Tensor& b) {
+  Tensor result =
+      Tensor::empty({a.size(0), a.size(1), b.size(2)}, promote(a.dtype(), b.dtype()), a.device());
+  if (a.numel() == 0 || b.numel() == 0) {
+    view::fill(result, 0);
+  } else {
+    backend_of(a).matmul({.a = a, .b = b, .out = result});
+  }
+  if (!any_tracked(a, b)) return result;
+  const auto backward = [](Backward& pass) {
+    if (pass.wants(0)) pass.give(0, batched_product(pass.gradient(), transpose(pass.saved(1))));
+    if (pass.wants(1)) pass.give(1, batched_product(transpose(pass.saved(0)), pass.gradient()));
+  };
+  const auto tangent = [&](const Tensors& t) {
+    return autograd::combine(t[0].defined() ? batched_product(t[0], b) : t[0],
+                             t[1].defined() ? batched_product(a, t[1]) : t[1], result.dtype());
+  };
+  const Tensors saved = {needs_grad(b) ? a : Tensor(), needs_grad(a) ? b : Tensor()};
+  return record(result, {"matmul", {a, b}, saved, backward, tangent});
+}
+
+Shape batch_shape(const Tensor& matrices) {
+  Shape shape = leading_shape(matrices);
+  shape.erase(-1);
+  return shape;
+}
+
+Tensor as_batch(const Tensor& matrices, Shape batch) {
+  const Shape flat = {batch.numel(), matrices.size(-2), matrices.size(-1)};
+  batch.push_back(flat[1]);
+  batch.push_back(flat[2]);
+  return reshape(broadcast_to(matrices, batch), flat);
+}
+
+}  // namespace
+
+Tensor matmul(const Tensor& a, const Tensor& b) {
+  check_floating("matmul", "a", a);
+  check_floating("matmul", "b", b);
+  check_device("matmul", a, b);
+  if (a.rank() == 0 || b.rank() == 0) {
+    fail<ShapeError>("matmul", "both sides need an axis: {} and {}", a.shape(), b.shape());
+  }
+  const int64_t inner = a.size(-1);
+  if (inner != b.size(b.rank() == 1 ? 0 : -2)) {
+    fail<ShapeError>("matmul", "inner sizes differ: {} and {}", a.shape(), b.shape());
+  }
+  if (b.rank() == 1) return squeeze(matmul(a, unsqueeze(b, 1)), -1);
+  if (b.rank() == 2) {  // all of a's leading axes become rows of one product
+    Shape shape = leading_shape(a);
+    const Tensor rows = reshape(a, {1, shape.numel(), inner});
+    shape.push_back(b.size(1));
+    return reshape(batched_product(rows, unsqueeze(b, 0)), shape);
+  }
+  if (a.rank() == 1) return squeeze(matmul(unsqueeze(a, 0), b), -2);
+
+  Shape shape;
+  try {
+    shape = broadcast_shapes(batch_shape(a), batch_shape(b));
+  } catch (const ShapeError&) {
+    fail<ShapeError>("matmul", "batches do not broadcast: {} and {}", a.shape(), b.shape());
+  }
+  const Tensor product = batched_product(as_batch(a, shape), as_batch(b, shape));
+  shape.push_back(a.size(-2));
+  shape.push_back(b.size(-1));
+  return reshape(product, shape);
+}
+
+}  // namespace weft
