@@ -6,6 +6,18 @@
 namespace weft::cli {
 namespace {
 
+/// Sorts as the name does, but with "h.2" before "h.10".
+std::string natural_key(const TensorInfo& tensor) {
+  const std::string& name = tensor.name;
+  std::string key;
+  for (size_t at = 0; at < name.size();) {
+    const size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+    key += digits == 0 ? name.substr(at, 1) : message("{:0>20}", name.substr(at, digits));
+    at += std::max<size_t>(digits, 1);
+  }
+  return key;
+}
+
 Json to_json(const ModelSummary& summary) {
   Json tensors = Json::array();
   for (const auto& [name, dtype, shape] : summary.tensors) {
@@ -40,7 +52,11 @@ class Inspect final : public Command {
   void declare(Flags& flags) override { flags.model(model_); }
 
   void run(const Context& context) override {
-    const ModelSummary summary = summarize_model(*open_model(model_, ModelParts::weights));
+    ModelSummary summary = summarize_model(*open_model(model_, ModelParts::weights));
+    std::multimap<std::string, TensorInfo> sorted;
+    for (const TensorInfo& tensor : summary.tensors) sorted.emplace(natural_key(tensor), tensor);
+    summary.tensors.clear();
+    for (const auto& [key, tensor] : sorted) summary.tensors.push_back(tensor);
     context.json ? print_json(to_json(summary)) : print_summary(summary);
   }
 

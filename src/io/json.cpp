@@ -146,6 +146,10 @@ Json Json::parse(std::string_view text, std::string_view source) {
   }
   const std::string utf8 = decode_text(std::string(text));
   if (utf8.empty()) fail<FormatError>(source, "not valid JSON: it is empty");
+  // The parser would take it for the end of the text.
+  if (utf8.find('\0') != std::string::npos) {
+    fail<FormatError>(source, "not valid JSON: it holds a zero byte");
+  }
   Builder builder(source);
   nlohmann::json::sax_parse(utf8, &builder);
   return std::move(builder.result());

@@ -20,13 +20,9 @@ bool is_buffer(const TensorInfo& tensor) {
                              ".running_var", ".num_batches_tracked"});
 }
 
-bool is_copy_of_embedding(const TensorInfo& tensor, const std::vector<TensorInfo>& all) {
-  return has_suffix(tensor, {".lm_head.weight"}) &&
-         std::ranges::any_of(all, [&](const TensorInfo& other) {
-           return other.shape == tensor.shape &&
-                  has_suffix(other, {".wte.weight", ".embed_tokens.weight", ".shared.weight",
-                                     ".word_embeddings.weight"});
-         });
+bool is_embedding(const TensorInfo& tensor) {
+  return has_suffix(
+      tensor, {".wte.weight", ".embed_tokens.weight", ".shared.weight", ".word_embeddings.weight"});
 }
 
 }  // namespace
@@ -36,11 +32,16 @@ ModelSummary summarize_model(const ModelFiles& files) {
   ModelSummary summary{.architecture = config["model_type"].value_or("")};
   summary.tensors = Safetensors(files).tensors();
   const bool is_tied = config["tie_word_embeddings"].value_or(!summary.architecture.empty());
+  const auto embedding = std::ranges::find_if(summary.tensors, is_embedding);
+  const auto is_tied_copy = [&](const TensorInfo& tensor) {
+    return is_tied && embedding != summary.tensors.end() && tensor.shape == embedding->shape &&
+           has_suffix(tensor, {".lm_head.weight"});
+  };
   std::map<DType, int64_t> by_dtype{{summary.dtype, 0}};
   for (const TensorInfo& tensor : summary.tensors) {
     const int64_t count = tensor.shape.numel();
     summary.bytes += byte_size(tensor.dtype, count);
-    if (is_buffer(tensor) || (is_tied && is_copy_of_embedding(tensor, summary.tensors))) continue;
+    if (is_buffer(tensor) || is_tied_copy(tensor)) continue;
     summary.parameters += count;
     by_dtype[tensor.dtype] += count;
     if (by_dtype[tensor.dtype] > by_dtype[summary.dtype]) summary.dtype = tensor.dtype;

@@ -76,6 +76,7 @@ class Snapshot {
     return holds(name_.file) ? folder() / name_.file : folder();
   }
 
+  bool has_commit() const { return commit_.has_value(); }
   /// Whether the hub may have files that gather() wanted and the cache lacks.
   bool has_open_questions() const { return has_open_questions_; }
 
@@ -85,11 +86,9 @@ class Snapshot {
 
   void gather_tokenizer() {
     want("tokenizer_config.json");
+    want("special_tokens_map.json");
     if (want("tokenizer.json")) return;
-    for (const char* file :
-         {"vocab.json", "merges.txt", "added_tokens.json", "special_tokens_map.json"}) {
-      want(file);
-    }
+    for (const char* file : {"vocab.json", "merges.txt", "added_tokens.json"}) want(file);
   }
 
   void gather_weights() {
@@ -166,7 +165,15 @@ fs::path download(const HubName& name, const std::optional<std::string>& commit,
       if (commit == name.revision) throw;
     }
   }
-  return Snapshot(name, std::nullopt, &downloader).gather(options.parts);
+  Snapshot newest(name, std::nullopt, &downloader);
+  try {
+    return newest.gather(options.parts);
+  } catch (const NetworkError& error) {
+    if (commit || options.update || newest.has_commit()) throw;
+    // The name may be a mistyped path.
+    throw NetworkError(
+        message("{}; '{}' is not a local folder or cached", error.what(), name.repo));
+  }
 }
 
 fs::path resolve_hub_name(const HubName& name, const ResolveOptions& options) {
