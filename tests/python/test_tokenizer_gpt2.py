@@ -116,7 +116,7 @@ def test_random_text(weft, model, oracle):
     [
         ("merges.txt", "#version: 0.2\na b\na b c\n", "line 3 must be two tokens"),
         ("merges.txt", "zzzq zzzq\n", "line 1 needs the token 'zzzq'"),
-        ("merges.txt", "", "no merges"),
+        ("merges.txt", "h e\ni n\n", "has 2 merges, but vocab.json needs 50000"),
         ("vocab.json", '{"a": 0, "b": 0}', "two tokens have the id 0"),
         ("vocab.json", '{"a": 4000000000}', "token id 4000000000 is outside"),
         ("vocab.json", '{"a": 0', "not valid JSON"),

@@ -31,8 +31,6 @@ TokenizerSpec read_vocab_and_merges(const ModelFiles& files, const Json& config)
       .wants_bos = config["add_bos_token"].value_or(false)};
   read_vocabulary(read_json(files, "vocab.json"), spec.bpe);
   read_merges_txt(files.read_text("merges.txt"), spec.bpe);
-  // A cut-off download would otherwise pass as a tokenizer that merges nothing.
-  if (spec.bpe.merges.empty()) fail<FormatError>(files.name(), "merges.txt has no merges");
   return spec;
 }
 
@@ -82,15 +80,28 @@ void read_roles(const ModelFiles& files, const Json& config, AddedTokenList& add
   }
 }
 
+/// Unlike JSON, a merges.txt that was cut short still parses. Whole ones make all but a few tokens.
+void check_merges_are_whole(const ModelFiles& files, const TokenizerSpec& spec) {
+  constexpr int64_t reserved_tokens = 16;
+  const int64_t expected = spec.bpe.vocabulary.size() - 256 - std::ssize(spec.added_tokens);
+  const int64_t found = std::ssize(spec.bpe.merges);
+  if (found + reserved_tokens >= expected) return;
+  fail<FormatError>(files.name(),
+                    "merges.txt has {} merges, but vocab.json needs {}; if the file was cut short, "
+                    "fetch it again",
+                    found, expected);
+}
+
 TokenizerSpec read_folder(const ModelFiles& files) {
   const Json config = read_optional(files, "tokenizer_config.json");
   if (config["split_special_tokens"].value_or(false)) refuse(config["split_special_tokens"]);
-  TokenizerSpec spec = files.contains("tokenizer.json")
-                           ? read_pipeline(read_json(files, "tokenizer.json"))
-                           : read_vocab_and_merges(files, config);
+  const bool whole_pipeline = files.contains("tokenizer.json");
+  TokenizerSpec spec = whole_pipeline ? read_pipeline(read_json(files, "tokenizer.json"))
+                                      : read_vocab_and_merges(files, config);
   AddedTokenList added(spec);
   read_added_tokens(files, config, added);
   read_roles(files, config, added, spec.special_ids);
+  if (!whole_pipeline) check_merges_are_whole(files, spec);
   if (spec.wants_bos && !spec.special_ids.bos) {
     config["add_bos_token"].reject("is true, but there is no bos_token");
   }
