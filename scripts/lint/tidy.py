@@ -1,0 +1,148 @@
+"""Runs clang-tidy over every C++ source of the build, in batches and with a cache.
+
+clang-tidy spends nearly all its time walking system headers. So many sources are included into one
+translation unit, and a source that passed is not checked again until it, a project header that it
+reaches, the flags or the checks change.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from includes import ROOT, closure_of
+
+MAX_BATCH = 40
+FLAGS = [
+    "-std=c++20",
+    "-w",  # compiler warnings are the build's job
+    "-DHWY_COMPILE_ONLY_STATIC",  # Highway would repeat each kernel for every instruction set
+]
+
+# clang-format leaves namespace-level declarations, and nothing else, at the start of a line.
+DECLARATION = re.compile(
+    r"^(?:(?:class|struct|enum class|enum) (\w+)|[\w\[][^(={;\n]*[ &*](\w+) ?[(={;\[])", re.M
+)
+# These would change the meaning of the sources that follow in a batch.
+LEAKS = re.compile(r"^(?:#define|#undef|using namespace (?!weft;|std::))", re.M)
+COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.M)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    flags: tuple[str, ...]
+    names: frozenset[str]
+    leaks: bool
+
+
+def preprocessor_flags(command: str) -> Iterator[str]:
+    words = iter(shlex.split(command))
+    for word in words:
+        if word == "-isystem":
+            yield word + next(words)
+        elif word.startswith(("-I", "-D")):
+            yield word
+
+
+def read_sources(build: Path) -> Iterator[Source]:
+    for entry in json.loads((build / "compile_commands.json").read_bytes()):
+        path = Path(entry["file"]).resolve()
+        if path.suffix == ".cpp" and not path.is_relative_to(build):
+            text = path.read_text(encoding="utf-8")
+            names = {"".join(groups) for groups in DECLARATION.findall(without_namespaces(text))}
+            flags = tuple(preprocessor_flags(entry["command"]))
+            yield Source(path, flags, frozenset(names), bool(LEAKS.search(text)))
+
+
+def without_namespaces(text: str) -> str:
+    return re.sub(r"^(?:using )?namespace .*", "", text, flags=re.M)
+
+
+def pack(sources: list[Source]) -> list[list[Source]]:
+    """Batches in which no two sources declare the same name."""
+    batches: list[list[Source]] = []
+    for source in sorted(sources, key=lambda source: source.path):
+        for batch in batches:
+            clashes = any(other.leaks or other.names & source.names for other in batch)
+            if not source.leaks and not clashes and len(batch) < MAX_BATCH:
+                batch.append(source)
+                break
+        else:
+            batches.append([source])
+    return sorted(batches, key=len, reverse=True)
+
+
+class Checker:
+    def __init__(self, program: str, cache: Path) -> None:
+        self.program = program
+        self.cache = cache
+        version = subprocess.check_output([program, "--version"])
+        self.setup = version + (ROOT / ".clang-tidy").read_bytes() + Path(__file__).read_bytes()
+        cache.mkdir(parents=True, exist_ok=True)
+
+    def marker(self, source: Source) -> Path:
+        """A file that exists once this very code has passed, in any checkout."""
+        digest = hashlib.sha256(self.setup + " ".join(source.flags).replace(str(ROOT), "").encode())
+        for path in sorted(closure_of(source.path)):
+            digest.update(os.path.relpath(path, ROOT).encode() + path.read_bytes())
+        return self.cache / digest.hexdigest()
+
+    def run(self, batch: list[Source]) -> subprocess.CompletedProcess[str]:
+        flags = dict.fromkeys(flag for source in batch for flag in source.flags)
+        with tempfile.TemporaryDirectory() as folder:
+            unit = Path(folder) / "batch.cpp"
+            unit.write_text("".join(f'#include "{source.path}"  // NOLINT\n' for source in batch))
+            command = [self.program, "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit)]
+            return subprocess.run([*command, "--", *FLAGS, *flags], capture_output=True, text=True)
+
+    def check(self, batch: list[Source]) -> list[str]:
+        """Returns the findings."""
+        markers = [self.marker(source) for source in batch]  # before an edit can slip in
+        result = self.run(batch)
+        broken = {Path(name) for name in COMPILE_ERROR.findall(result.stdout)}
+        if broken and len(batch) > 1:
+            # The sources compile one by one, so some of them clash: try those apart.
+            apart = [source for source in batch if source.path in broken]
+            if len(apart) in (0, len(batch)):
+                apart = batch[: len(batch) // 2]
+            print("checking apart:", *(source.path.name for source in apart), flush=True)
+            return self.check([s for s in batch if s not in apart]) + self.check(apart)
+        if result.returncode != 0:
+            return [result.stdout or result.stderr]
+        for marker in markers:
+            marker.touch()
+        return []
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("--program", default="clang-tidy-19")
+    args = parser.parse_args()
+
+    checker = Checker(args.program, args.cache)
+    sources = list(read_sources(args.build.resolve()))
+    changed = [source for source in sources if not checker.marker(source).exists()]
+    batches = pack(changed)
+    print(
+        f"checking {len(changed)} of {len(sources)} sources in {len(batches)} batches", flush=True
+    )
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        findings = [finding for found in pool.map(checker.check, batches) for finding in found]
+    print(*findings, sep="", end="")
+    return 1 if findings or not sources else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
