@@ -31,14 +31,13 @@ class TextGenerator::State {
         const Tokenizer* tokenizer)
       : max_tokens_(config.max_tokens), stops_(config.stop) {
     config.validate();
-    const int64_t context = choose_context(model, config.context);
+    context_ = choose_context(model, config.context);
     check_prompt(model, prompt);
     end_ids_ = choose_end_ids(model, config);
     if (tokenizer == nullptr && !config.stop.empty()) {
       throw GenerationError(Cause::stop, "stop strings need a tokenizer");
     }
-    pipeline_.emplace(model, prompt, config, context);
-    cache_bytes_ = pipeline_->cache_bytes();
+    pipeline_.emplace(model, prompt, config, context_);
     result_.prompt_len = std::ssize(prompt);
     result_.tokens = std::move(prompt);
     if (tokenizer != nullptr) decode_prompt(*tokenizer);
@@ -47,7 +46,7 @@ class TextGenerator::State {
 
   bool done() const { return !pipeline_; }
   const GenerationResult& result() const { return result_; }
-  uint64_t cache_bytes() const { return cache_bytes_; }
+  int64_t context() const { return context_; }
 
   bool poll() {
     return done() || advance([&] { return pipeline_->ready(); });
@@ -101,9 +100,9 @@ class TextGenerator::State {
   }
 
   int64_t max_tokens_;
+  int64_t context_ = 0;
   std::vector<int32_t> end_ids_;
   std::optional<TokenPipeline> pipeline_;  // its memory is freed as soon as the generation ends
-  uint64_t cache_bytes_ = 0;
   std::optional<StreamDecoder> decoder_;
   StopFilter stops_;
   GenerationResult result_;
@@ -120,7 +119,7 @@ bool TextGenerator::done() const { return state_->done(); }
 bool TextGenerator::poll() { return state_->poll(); }
 StreamedToken TextGenerator::step() { return state_->step(); }
 const GenerationResult& TextGenerator::result() const { return state_->result(); }
-uint64_t TextGenerator::cache_bytes() const { return state_->cache_bytes(); }
+int64_t TextGenerator::context() const { return state_->context(); }
 
 void TextGenerator::stop() {
   if (!done()) state_->finish(FinishReason::stop);

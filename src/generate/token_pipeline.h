@@ -26,8 +26,6 @@ class TokenPipeline {
   bool ready() const { return in_flight_.front().ready(); }
   GenerationStep take(int64_t position);
 
-  uint64_t cache_bytes() const { return window_.cache_bytes(); }
-
  private:
   void decode();
 

@@ -34,8 +34,6 @@ class Window {
   Tensor append(const Tensor& token);
   int64_t bucket() const { return cache_->bucket(1); }
 
-  uint64_t cache_bytes() const { return cache_ ? cache_->bytes() : 0; }
-
  private:
   Tensor run(const Tensor& ids);
 

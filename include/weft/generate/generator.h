@@ -46,8 +46,8 @@ class TextGenerator {
 
   /// So far; at first, the prompt. Its finish_reason counts once done().
   const GenerationResult& result() const;
-  /// The memory of the KV cache, which is sized for the prompt and max_tokens.
-  uint64_t cache_bytes() const;
+  /// How many of the last tokens the model sees.
+  int64_t context() const;
 
  private:
   class State;

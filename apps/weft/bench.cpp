@@ -1,0 +1,68 @@
+#include "bench/kernel_bench.h"
+#include "bench/model_bench.h"
+#include "command.h"
+#include "core/fail.h"
+#include "dtype_flag.h"
+#include "io/atomic_file.h"
+#include "output.h"
+#include "weft/models/load.h"
+
+namespace weft::cli {
+namespace {
+
+class Bench final : public Command {
+  void declare(Flags& flags) override {
+    flags.option("MODEL", model_, "A folder or hub name (default: GPT-2 124M with random weights)")
+        .value_name("");
+    dtype_.declare(flags);
+    flags.option("--prefill", options_.prefill_tokens, "Tokens to prefill (default: 512)")
+        .at_least(0);
+    flags.option("--decode", options_.decode_tokens, "Tokens to decode (default: 128)").at_least(0);
+    flags.option("--long-run", options_.long_run_tokens, "Then watch memory over N new tokens")
+        .at_least(1)
+        .at_most(INT32_MAX);
+    flags.option("--repeats", options_.repeats, "Timed runs of each test (default: 5)")
+        .at_least(1)
+        .at_most(10000);
+    flags.option("--kernels", kernels_, "Time each form of each kernel instead of a model");
+    flags.option("--filter", filter_, "With --kernels: only those whose name contains this");
+    flags.option("--plot", plot_, "With --kernels: draw the results").value_name("F.svg");
+  }
+
+  void run(const Context& context) override {
+    if (kernels_ && (model_ || dtype_.value() || options_.long_run_tokens > 0)) {
+      fail<ArgumentError>("bench", "--kernels takes no MODEL, --dtype or --long-run");
+    }
+    if (!kernels_ && (plot_ || !filter_.empty())) {
+      fail<ArgumentError>("bench", "--plot and --filter need --kernels");
+    }
+    kernels_ ? run_kernels(context) : run_model(context);
+  }
+
+  void run_model(const Context& context) const {
+    const Device device = context.open_device();
+    const auto model = model_ ? load_model(*open_model(*model_, ModelParts::weights),
+                                           {.device = device, .dtype = dtype_.value()})
+                              : random_gpt2(device, dtype_.value().value_or(DType::f16));
+    const Json report = bench_model(*model, options_);
+    context.json ? print_json(report) : print_model_report(report);
+  }
+
+  void run_kernels(const Context& context) const {
+    const KernelReport report =
+        bench_kernels(context.open_device(), filter_, options_.repeats, context.max_memory.bytes);
+    context.json ? print_json(to_json(report)) : print_kernel_report(report);
+    if (plot_) write_file_atomically(*plot_, to_svg(report));
+  }
+
+  std::optional<std::string> model_, plot_;
+  DTypeFlag dtype_;
+  ModelBenchOptions options_;
+  bool kernels_ = false;
+  std::string filter_;
+};
+
+const Registration<Bench> registration("bench", "Time a model, or the kernels");
+
+}  // namespace
+}  // namespace weft::cli

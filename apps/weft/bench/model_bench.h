@@ -1,0 +1,22 @@
+#pragma once
+
+#include "io/json.h"
+#include "weft/models/transformer.h"
+
+namespace weft::cli {
+
+struct ModelBenchOptions {
+  int64_t prefill_tokens = 512;  ///< these two are cut to the context; 0 leaves that part out
+  int64_t decode_tokens = 128;
+  int64_t long_run_tokens = 0;
+  int repeats = 5;
+};
+
+/// GPT-2 124M with seeded random weights.
+std::unique_ptr<Transformer> random_gpt2(const Device& device, DType dtype);
+
+/// The report that --json prints.
+Json bench_model(const Transformer& model, const ModelBenchOptions& options);
+void print_model_report(const Json& report);
+
+}  // namespace weft::cli

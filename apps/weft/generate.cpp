@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <chrono>
+
+#include "command.h"
+#include "core/fail.h"
+#include "dtype_flag.h"
+#include "io/text_file.h"
+#include "output.h"
+#include "weft/generate/generator.h"
+#include "weft/generate/score.h"
+#include "weft/io/npy.h"
+#include "weft/models/load.h"
+#include "weft/text/tokenizer.h"
+
+namespace weft::cli {
+namespace {
+
+constexpr uint64_t largest_prompt_file = uint64_t{64} << 20;
+
+std::vector<int32_t> parse_ids(std::string_view list) {
+  std::vector<int32_t> ids;
+  for (size_t start = 0; !list.empty() && start <= list.size();) {
+    const size_t end = std::min(list.find(',', start), list.size());
+    std::string_view id = list.substr(start, end - start);
+    while (id.starts_with(' ')) id.remove_prefix(1);
+    ids.push_back(static_cast<int32_t>(parse_integer("--ids", id, 0, INT32_MAX)));
+    start = end + 1;
+  }
+  return ids;
+}
+
+// Prints the text as it becomes certain or, without a tokenizer, the ids.
+void stream(TextGenerator& generator, bool as_text) {
+  const GenerationResult& result = generator.result();
+  std::string prompt = result.text;
+  for (size_t i = 0; !as_text && i < result.tokens.size(); ++i) {
+    prompt += message("{}{}", i == 0 ? "" : ",", result.tokens[i]);
+  }
+  print(prompt);
+  const auto start = std::chrono::steady_clock::now();
+  while (!generator.done()) {
+    const StreamedToken token = generator.step();
+    print(as_text ? token.text : message(",{}", token.step.token_id));
+  }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  print("\n");
+  if (result.steps.empty()) return;
+  print_status(message("{} + {} tokens in {:.2f} s, {:.1f} new tokens/s, finished by {}",
+                       result.prompt_len, result.steps.size(), elapsed.count(),
+                       static_cast<double>(result.steps.size()) / elapsed.count(),
+                       to_string(result.finish_reason)));
+}
+
+class Generate final : public Command {
+  void declare(Flags& flags) override {
+    flags.model(model_);
+    flags.option("--prompt", prompt_, "The text to continue");
+    flags.option("--prompt-file", prompt_file_, "Read it from a file, or from - (standard input)")
+        .value_name("FILE");
+    flags.option("--ids", ids_, "The token ids to continue; needs no tokenizer")
+        .value_name("1,2,3");
+    flags.one_of({"--prompt", "--prompt-file", "--ids"});
+    flags.option("--max-tokens", config_.max_tokens, "The most new tokens (default: 128)");
+    flags.option("--temperature", temperature_, "Sample at this temperature; 0 is greedy");
+    flags.option("--top-k", top_k_, "Sample from the N likeliest tokens");
+    flags.option("--top-p", top_p_, "Sample from the likeliest tokens that hold this mass");
+    flags.option("--min-p", min_p_, "Sample from tokens at least X times as likely as the top one");
+    flags.option("--typical-p", typical_p_, "Sample from the typical tokens that hold this mass");
+    flags.option("--repetition-penalty", config_.repetition_penalty,
+                 "Above 1, discourages tokens already in the text");
+    flags.option("--seed", config_.seed, "Makes sampling repeat");
+    flags.option("--stop", config_.stop, "End before this text; may repeat");
+    flags.option("--eos-id", end_ids_, "End at this token instead of the model's; may repeat");
+    flags.option("--context", config_.context,
+                 "How many tokens the model sees (default: its own, at most 4096)");
+    dtype_.declare(flags);
+    flags.option("--logits-out", logits_out_, "Save the f32 logits at the prompt's last position")
+        .value_name("F.npy");
+  }
+
+  void run(const Context& context) override {
+    const GenerationConfig config = make_config();
+    std::vector<int32_t> prompt = ids_ ? parse_ids(*ids_) : std::vector<int32_t>();
+    if (prompt_file_) prompt_ = read_text_file(*prompt_file_, largest_prompt_file);
+    const Device device = context.open_device();
+    const auto files = open_model(model_);
+    const auto model = load_model(*files, {.device = device, .dtype = dtype_.value()});
+    const std::optional<Tokenizer> tokenizer = load_tokenizer(*files);
+    if (prompt_) prompt = tokenizer->encode(*prompt_, {.add_bos = true});
+
+    TextGenerator generator(*model, prompt, config, tokenizer ? &*tokenizer : nullptr);
+    if (logits_out_) save_npy(*logits_out_, last_logits(*model, prompt, config.context));
+    if (std::ssize(prompt) > generator.context()) {
+      warn("the prompt has {} tokens, and the model sees only the last {}", prompt.size(),
+           generator.context());
+    }
+    if (!context.json) return stream(generator, tokenizer.has_value());
+    while (!generator.done()) generator.step();
+    print(generator.result().to_json() + "\n");
+  }
+
+  GenerationConfig make_config() const {
+    GenerationConfig config = config_;
+    if (!end_ids_.empty()) config.end_ids = end_ids_;
+    const bool greedy =
+        temperature_ ? *temperature_ == 0 : !(top_k_ || top_p_ || min_p_ || typical_p_);
+    config.sampling = {.temperature = greedy ? 1 : temperature_.value_or(1),
+                       .top_k = top_k_,
+                       .top_p = top_p_.value_or(1),
+                       .min_p = min_p_.value_or(0),
+                       .typical_p = typical_p_.value_or(1)};
+    config.validate();  // a bad filter is refused even where greedy would not use it
+    if (greedy) config.sampling.reset();
+    return config;
+  }
+
+  std::optional<Tokenizer> load_tokenizer(const ModelFiles& files) const {
+    if (prompt_ || !config_.stop.empty()) return Tokenizer::load(files);
+    if (!Tokenizer::present_in(files)) return std::nullopt;
+    try {
+      return Tokenizer::load(files);
+    } catch (const InputError& error) {
+      warn("going on without text: {}", error.what());
+      return std::nullopt;
+    }
+  }
+
+  std::string model_;
+  std::optional<std::string> prompt_, prompt_file_, ids_, logits_out_;
+  GenerationConfig config_;
+  std::optional<double> temperature_, top_p_, min_p_, typical_p_;
+  std::optional<int64_t> top_k_;
+  std::vector<int32_t> end_ids_;
+  DTypeFlag dtype_;
+};
+
+const Registration<Generate> registration("generate", "Continue a prompt with a language model");
+
+}  // namespace
+}  // namespace weft::cli
