@@ -1,0 +1,234 @@
+#!/usr/bin/env python3
+"""Times GPT-2 inference in Weft, llama.cpp and transformers on one machine, and prints the ratios.
+
+The weights are random and seeded, so nothing is downloaded. Weft's logits are checked against
+transformers before anything is timed. Needs torch, transformers, numpy and, for llama.cpp, gguf.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import GPT2Config, GPT2LMHeadModel
+from transformers.utils import logging
+
+PREFILL_TOKENS = 512
+DECODE_TOKENS = 128
+CHECKED_STEPS = 8
+# The largest error of a logit. Logits of these weights have a standard deviation of about 0.6.
+TOLERANCES = {"f32": 1e-3, "f16": 2e-2}
+SHAPES = {
+    "124m": {},
+    "tiny": {"vocab_size": 1000, "n_embd": 128, "n_layer": 2, "n_head": 2},
+}
+GGUF_NAMES = {
+    "transformer.h.": "blk.",
+    "transformer.wte": "token_embd",
+    "transformer.wpe": "position_embd",
+    "transformer.ln_f": "output_norm",
+    "ln_1": "attn_norm",
+    "attn.c_attn": "attn_qkv",
+    "attn.c_proj": "attn_output",
+    "ln_2": "ffn_norm",
+    "mlp.c_fc": "ffn_up",
+    "mlp.c_proj": "ffn_down",
+}
+
+
+@dataclass
+class Speed:
+    """Median tokens a second."""
+
+    runtime: str
+    device: str
+    prefill: float
+    decode: float
+
+
+def run_json(*command: object) -> Any:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{words[0]} {words[1]} exited with {done.returncode}:\n{done.stderr}")
+    return json.loads(done.stdout)
+
+
+def make_model(shape: str, device: str) -> Any:
+    torch.manual_seed(0)
+    config = GPT2Config.from_dict({**SHAPES[shape], "bos_token_id": None, "eos_token_id": None})
+    with torch.device(device):
+        model: Any = GPT2LMHeadModel(config)
+    for weight in model.parameters():
+        if weight.ndim == 1:  # so that a dropped gain or bias shows in the logits
+            weight += 0.02 * torch.randn_like(weight)
+    return model.eval()
+
+
+def write_gguf(model: Any, path: Path) -> None:
+    """In the types that llama.cpp's converter gives an f16 GPT-2, with no tokenizer."""
+    import gguf
+
+    config = model.config
+    writer = gguf.GGUFWriter(path, "gpt2")
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_block_count(config.n_layer)
+    writer.add_context_length(config.n_positions)
+    writer.add_embedding_length(config.n_embd)
+    writer.add_feed_forward_length(4 * config.n_embd)
+    writer.add_head_count(config.n_head)
+    writer.add_layer_norm_eps(config.layer_norm_epsilon)
+    writer.add_vocab_size(config.vocab_size)
+    writer.add_tokenizer_model("none")
+    for name, weight in model.named_parameters():
+        for theirs, ours in GGUF_NAMES.items():
+            name = name.replace(theirs, ours)
+        if weight.ndim == 2 and name.startswith("blk."):
+            weight = weight.T
+        if weight.ndim == 2 and not name.startswith("position_embd"):
+            weight = weight.half()
+        writer.add_tensor(name, weight.contiguous().cpu().numpy())
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def prompt_ids(model: Any) -> list[int]:
+    return [i * 7919 % model.config.vocab_size for i in range(PREFILL_TOKENS)]
+
+
+def logit_errors(args: argparse.Namespace, model: Any, folder: Path, dtype: str) -> list[float]:
+    """Of all logits after the prefill, and of the logits of the tokens decoded after that."""
+    ids = prompt_ids(model)
+    saved = folder / "logits.npy"
+    flags = ["--device", args.device, "--dtype", dtype, "--max-tokens", CHECKED_STEPS, "--json"]
+    prompt = ["--ids", ",".join(map(str, ids)), "--logits-out", saved]
+    result = run_json(args.weft, "generate", folder, *prompt, *flags)
+    tokens = torch.tensor([result["tokens"][:-1]], device=model.device)
+    expected = model(tokens, logits_to_keep=CHECKED_STEPS).logits[0].cpu().numpy()
+    decoded = np.array([step["logit"] for step in result["steps"]], dtype=float)
+    return [
+        float(np.abs(np.load(saved) - expected[0]).max()),
+        float(np.abs(decoded - expected.max(axis=1)).max()),
+    ]
+
+
+def time_llama(args: argparse.Namespace, path: Path) -> Speed:
+    sizes = ["-p", PREFILL_TOKENS, "-n", DECODE_TOKENS, "-r", args.repeats]
+    prefill, decode = run_json(
+        args.llama_bench, "-m", path, "-fa", 1, "-ngl", 99, *sizes, "-o", "json"
+    )
+    return Speed(
+        "llama.cpp f16",
+        prefill["gpu_info"] or prefill["cpu_info"],
+        statistics.median(prefill["samples_ts"]),
+        statistics.median(decode["samples_ts"]),
+    )
+
+
+def median_rate(tokens: int, work: Callable[[], object], repeats: int) -> float:
+    """After one run to warm up. `work` must wait for its result."""
+    seconds = []
+    for _ in range(1 + repeats):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return tokens / statistics.median(seconds[1:])
+
+
+def time_transformers(model: Any, repeats: int) -> Speed:
+    on_gpu = model.device.type == "cuda"
+    if on_gpu:
+        model = model.half()
+    ids = torch.tensor([prompt_ids(model)], device=model.device)
+    first = ids[:, :1]
+
+    def prefill() -> object:
+        return model(ids, logits_to_keep=1).logits.cpu()
+
+    def decode() -> object:
+        settings = {"max_new_tokens": DECODE_TOKENS, "do_sample": False}
+        return model.generate(first, attention_mask=torch.ones_like(first), **settings).cpu()
+
+    return Speed(
+        f"transformers {'f16' if on_gpu else 'f32'}",
+        torch.cuda.get_device_name() if on_gpu else "cpu",
+        median_rate(PREFILL_TOKENS, prefill, repeats),
+        median_rate(DECODE_TOKENS, decode, min(repeats, 2)),  # each takes a second or more
+    )
+
+
+def print_report(speeds: list[Speed], memory: dict[str, int]) -> None:
+    weft = speeds[0]
+    print(f"{'tokens/s':24}{'prefill':>10}{'Weft is':>9}{'decode':>10}{'Weft is':>9}  device")
+    for speed in speeds:
+        print(
+            f"{speed.runtime:24}{speed.prefill:10,.0f}{weft.prefill / speed.prefill:8.2f}x"
+            f"{speed.decode:10,.0f}{weft.decode / speed.decode:8.2f}x  {speed.device}"
+        )
+    peak, weights, cache = (memory[f"{name}_bytes"] / 2**20 for name in ("peak", "weight", "cache"))
+    print(f"Weft's buffers: {peak:.1f} MiB at most; weights {weights:.1f}, KV cache {cache:.1f}")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    built = Path(__file__).resolve().parents[1] / "build" / "weft"
+    parser.add_argument("--weft", default=built, help="the weft program")
+    parser.add_argument("--device", default="gpu", help="Weft's device (default: gpu)")
+    parser.add_argument("--llama-bench", default="llama-bench", help="llama.cpp's llama-bench")
+    parser.add_argument("--no-llama", action="store_true", help="do not time llama.cpp")
+    parser.add_argument("--no-transformers", action="store_true", help="do not time transformers")
+    parser.add_argument("--no-check", action="store_true", help="do not compare logits")
+    parser.add_argument("--shape", choices=SHAPES, default="124m", help="tiny is for a dry run")
+    parser.add_argument("--repeats", type=int, default=9, help="timed runs of each test")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results here")
+    return parser.parse_args()
+
+
+def main() -> None:
+    args = parse_arguments()
+    logging.disable_progress_bar()
+    torch.set_grad_enabled(False)
+    use_cuda = torch.cuda.is_available() and args.device != "cpu"
+    model = make_model(args.shape, "cuda" if use_cuda else "cpu")
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model.save_pretrained(folder)
+        errors = {}
+        for dtype in [] if args.no_check else TOLERANCES:
+            prefill, decode = errors[dtype] = logit_errors(args, model, folder, dtype)
+            print(
+                f"{dtype} logits against transformers: prefill {prefill:.1e}, decode {decode:.1e}"
+            )
+            if not (prefill <= TOLERANCES[dtype] and decode <= TOLERANCES[dtype]):
+                sys.exit(f"the error is over {TOLERANCES[dtype]}, so nothing was timed")
+
+        flags = ["--device", args.device, "--dtype", "f16", "--repeats", args.repeats, "--json"]
+        report = run_json(args.weft, "bench", folder, *flags)
+        rates = [report[test]["tokens_per_second"] for test in ("prefill", "decode")]
+        speeds = [Speed("Weft f16", report["device"], *rates)]
+        if not args.no_llama:
+            write_gguf(model, folder / "model.gguf")
+            speeds.append(time_llama(args, folder / "model.gguf"))
+        if not args.no_transformers:
+            speeds.append(time_transformers(model, args.repeats))
+
+    print_report(speeds, report["memory"])
+    if args.json:
+        results = {"logit_errors": errors, "speeds": list(map(asdict, speeds)), "weft": report}
+        args.json.write_text(json.dumps(results, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
