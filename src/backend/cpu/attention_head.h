@@ -7,8 +7,8 @@
 
 namespace weft::cpu {
 
-/// Queries whose scores are held at a time: a multiple of the rows of Primitives::multiply.
-constexpr int64_t query_block = 48;
+/// Queries whose scores are held at a time.
+constexpr int64_t query_block = 8 * register_rows;
 
 /// The (T, D) matrix of one head of a (B, T, H, D) tensor.
 inline Matrix head_of(const Tensor& x, int64_t batch, int64_t head) {

@@ -26,7 +26,9 @@ class Block {
   void pack(const Matrix& source, int64_t rows, int64_t columns, int64_t to_row = 0,
             int64_t to_column = 0) const {
     T* const corner = row(to_row) + to_column;
-    if (source.first_row.stride != 1 && is_streamable(source.transposed().first_row)) {
+    if (is_streamable(source.first_row)) {
+      primitives<T>().widen_rows(source, rows, columns, corner, stride_);
+    } else if (is_streamable(source.transposed().first_row)) {
       primitives<T>().transpose(source.transposed(), columns, rows, corner, stride_);
     } else {
       for (int64_t i = 0; i < rows; ++i) load_into(source.row(i), columns, corner + i * stride_);

@@ -87,6 +87,9 @@ void load_into(const Line& source, int64_t count, T* values) {
     std::memmove(values, source.data, count * sizeof(T));
     return;
   }
+  if constexpr (std::is_same_v<T, float>) {
+    if (is_streamable(source)) return simd_primitives().widen_rows({source}, 1, count, values, 0);
+  }
   if (source.stride == 0 && count > 1) {
     values[0] = load_one<T>(source);
     for (int64_t done = 1; done < count; done *= 2) {
@@ -108,6 +111,9 @@ void store(const T* values, int64_t count, const Line& destination) {
   if (destination.is_array_of<T>()) {
     if (destination.as<T>() != values) std::memmove(destination.data, values, count * sizeof(T));
     return;
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    if (is_streamable(destination)) return simd_primitives().narrow(values, count, destination);
   }
   visit_codec(destination.dtype, [=, stride = destination.stride]<class Codec>(Codec) {
     auto* const stored = destination.as<typename Codec::Stored>();

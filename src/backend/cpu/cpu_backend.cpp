@@ -29,7 +29,7 @@ CpuBackend::CpuBackend()
     : info_{.id = "cpu",
             .name = processor_name(),
             .kind = DeviceKind::cpu,
-            .driver = instruction_set(),
+            .driver = simd_primitives().instruction_set,
             .features = {"f16", "f64"},
             .limits = {{"cores", available_cores()}}} {}
 

@@ -17,7 +17,6 @@ constexpr int64_t panel_depth = 256;
 constexpr int64_t panel_width = 64;
 constexpr int64_t most_tile_rows = 264;
 constexpr int64_t most_tile_columns = 384;
-constexpr int64_t register_rows = 6;  // of Primitives::multiply
 
 struct Tile {
   int64_t batch, top, left, rows, columns;

@@ -12,12 +12,15 @@ namespace weft::cpu {
 template <class T>
 using FormulaLoop = void (*)(const T* a, const T* b, const T* c, T* out, int64_t n);
 
-/// For any compute type. Throws UnsupportedError for a real formula on integers.
+/// For f64 and integers. Throws UnsupportedError for a real formula on integers.
 template <class T>
 FormulaLoop<T> scalar_formula(Formula formula);
 
 /// The most f32 lanes in a vector. Rows of Product::b and c are padded to a multiple of it.
 constexpr int64_t max_lanes = 16;
+
+/// Rows of a Product that are summed together in registers; a multiple of it wastes none.
+constexpr int register_rows = 6;
 
 /// c = a · b, or c += a · b, on blocks that are in cache. Each sum runs in order of k.
 template <class T>
@@ -32,7 +35,7 @@ struct Product {
   bool accumulate;
 };
 
-/// m short-lived rows against the rows of a large matrix, which is read once, in its own dtype.
+/// A few rows against the rows of a large matrix, which is read once, in its own dtype.
 template <class T>
 struct StreamedProduct {
   int64_t m;
@@ -79,7 +82,10 @@ struct Primitives {
   void (*dot_rows)(const StreamedProduct<T>& product);
   /// c += a · w.
   void (*add_weighted_rows)(const StreamedProduct<T>& product);
-  /// out[j][i] = source[i][j], for a source that is_streamable.
+  /// out[i][j] = source[i][j], for a source that is_streamable.
+  void (*widen_rows)(const Matrix& source, int64_t rows, int64_t columns, T* out,
+                     int64_t out_row_stride);
+  /// The same into out[j][i].
   void (*transpose)(const Matrix& source, int64_t rows, int64_t columns, T* out,
                     int64_t out_row_stride);
 
@@ -88,21 +94,33 @@ struct Primitives {
   }
 };
 
+struct SimdPrimitives : Primitives<float> {
+  /// For a destination that is_streamable.
+  void (*narrow)(const float* x, int64_t n, const Line& destination);
+  const char* instruction_set;
+};
+
+/// The best that this processor runs, within the limit that WEFT_CPU_SIMD sets.
+const SimdPrimitives& simd_primitives();
+const Primitives<double>& f64_primitives();
+
 template <class T>
-const Primitives<T>& primitives();
-template <>
-const Primitives<float>& primitives<float>();
-template <>
-const Primitives<double>& primitives<double>();
+const Primitives<T>& primitives() {
+  if constexpr (std::is_same_v<T, float>) {
+    return simd_primitives();
+  } else {
+    return f64_primitives();
+  }
+}
 
 /// For any compute type.
 template <class T>
 FormulaLoop<T> fastest_formula(Formula formula) {
-  if constexpr (std::is_floating_point_v<T>) return primitives<T>().formula(formula);
-  return scalar_formula<T>(formula);
+  if constexpr (std::is_floating_point_v<T>) {
+    return primitives<T>().formula(formula);
+  } else {
+    return scalar_formula<T>(formula);
+  }
 }
-
-/// Such as "AVX2".
-const char* instruction_set();
 
 }  // namespace weft::cpu

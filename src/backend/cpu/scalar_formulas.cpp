@@ -1,4 +1,4 @@
-// The table of formulas as plain loops, for f64, integers and what has no SIMD form.
+// The table of formulas as plain loops, for f64 and integers.
 #include <cmath>
 #include <type_traits>
 
@@ -84,7 +84,6 @@ FormulaLoop<T> scalar_formula(Formula formula) {
   return choosers[static_cast<int>(formula)](formula);
 }
 
-template FormulaLoop<float> scalar_formula(Formula);
 template FormulaLoop<double> scalar_formula(Formula);
 template FormulaLoop<int32_t> scalar_formula(Formula);
 template FormulaLoop<uint32_t> scalar_formula(Formula);

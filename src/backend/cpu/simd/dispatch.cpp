@@ -1,0 +1,79 @@
+// The f32 primitives, compiled for a few instruction sets and chosen at run time.
+#include <cstdlib>
+#include <string_view>
+
+#include "backend/cpu/primitives.h"
+#include "core/fail.h"
+
+// Each target costs build time. Vectors of no fixed size (SVE, RVV) cannot be held in arrays.
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_WASM | HWY_EMU128 | HWY_SCALAR))
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/simd/dispatch.cpp"
+#include <hwy/foreach_target.h>  // includes this file again for each target
+
+#include "backend/cpu/simd/formulas-inl.h"
+#include "backend/cpu/simd/packing-inl.h"
+#include "backend/cpu/simd/products-inl.h"
+#include "backend/cpu/simd/rows-inl.h"
+
+namespace weft::cpu::HWY_NAMESPACE {
+
+const SimdPrimitives* table() {
+  static constexpr SimdPrimitives primitives = {
+      {
+          .formula = formula,
+          .sum = sum,
+          .dot = dot,
+          .max = extreme<true>,
+          .min = extreme<false>,
+          .shift_scale = shift_scale,
+          .scale_add = scale_add,
+          .exp_sum = exp_sum,
+          .adamw = adamw,
+          .multiply = multiply,
+          .dot_rows = dot_rows,
+          .add_weighted_rows = add_weighted_rows,
+          .widen_rows = widen_rows,
+          .transpose = transpose,
+      },
+      narrow,
+      HWY_TARGET == HWY_AVX3   ? "AVX-512"
+      : HWY_TARGET == HWY_AVX2 ? "AVX2"
+      : HWY_TARGET == HWY_NEON ? "NEON"
+      : HWY_TARGET == HWY_WASM ? "WASM SIMD"
+                               : "no SIMD",
+  };
+  return &primitives;
+}
+
+}  // namespace weft::cpu::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace weft::cpu {
+namespace {
+
+HWY_EXPORT(table);
+
+const SimdPrimitives* choose_table() {
+  const char* const setting = std::getenv("WEFT_CPU_SIMD");
+  const std::string_view limit = setting != nullptr ? setting : "";
+  if (limit == "avx2") {
+    hwy::DisableTargets(HWY_AVX3 & ~HWY_STATIC_TARGET);
+  } else if (limit == "baseline") {
+    hwy::DisableTargets(HWY_TARGETS & ~HWY_STATIC_TARGET);
+  } else if (!limit.empty()) {
+    warn("WEFT_CPU_SIMD is ignored: it must be avx2 or baseline");
+  }
+  return HWY_DYNAMIC_DISPATCH(table)();
+}
+
+}  // namespace
+
+const SimdPrimitives& simd_primitives() {
+  static const SimdPrimitives* const chosen = choose_table();
+  return *chosen;
+}
+
+}  // namespace weft::cpu
+#endif
