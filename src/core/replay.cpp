@@ -16,11 +16,12 @@ Replay::Replay(Device device, std::function<void()> step)
     : device_(std::move(device)), step_(std::move(step)) {}
 
 void Replay::run() {
-  if (recording_) {
-    for (const auto& effect : host_effects_) on_host(effect);
+  const bool inside_capture = capturing_effects != nullptr;  // the outer one records this step
+  if (recording_ && !inside_capture) {
+    for (const auto& effect : host_effects_) effect();
     recording_->replay();
-  } else if (capture_tried_ || capturing_effects != nullptr) {
-    step_();  // inside another capture, the outer one records this step
+  } else if (capture_tried_ || inside_capture) {
+    step_();
   } else {
     capture();
   }

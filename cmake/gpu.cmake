@@ -1,0 +1,44 @@
+# The native driver, and the kernels' source as a table in the library.
+
+find_program(WEFT_CARGO cargo HINTS $ENV{HOME}/.cargo/bin REQUIRED)
+set(WEFT_CARGO_DIR ${PROJECT_BINARY_DIR}/cargo CACHE PATH "Where cargo builds the driver")
+
+set(bridge ${PROJECT_SOURCE_DIR}/src/driver/native/bridge)
+set(bridge_library
+    ${WEFT_CARGO_DIR}/release/${CMAKE_STATIC_LIBRARY_PREFIX}weft_bridge${CMAKE_STATIC_LIBRARY_SUFFIX})
+set(bridge_stamp ${PROJECT_BINARY_DIR}/bridge.stamp)
+file(GLOB bridge_sources CONFIGURE_DEPENDS ${bridge}/Cargo.* ${bridge}/src/*.rs)
+add_custom_command(
+  OUTPUT ${bridge_stamp}
+  BYPRODUCTS ${bridge_library}
+  COMMAND ${WEFT_CARGO} build --release --locked --manifest-path ${bridge}/Cargo.toml --target-dir
+          ${WEFT_CARGO_DIR}
+  COMMAND ${CMAKE_COMMAND} -E touch ${bridge_stamp}
+  DEPENDS ${bridge_sources}
+  COMMENT "Building the wgpu driver"
+  VERBATIM)
+add_custom_target(weft_bridge ALL DEPENDS ${bridge_stamp})
+
+target_link_libraries(weft PRIVATE ${bridge_library} ${CMAKE_DL_LIBS})
+if(APPLE)
+  target_link_libraries(weft PRIVATE "-framework Foundation" "-framework Metal"
+                                     "-framework QuartzCore" "-framework CoreGraphics" objc)
+elseif(WIN32)
+  target_link_libraries(weft PRIVATE bcrypt ntdll ole32 oleaut32 propsys runtimeobject userenv ws2_32)
+endif()
+
+set(kernel_folder ${PROJECT_SOURCE_DIR}/src/backend/gpu/kernels)
+set(kernel_table ${PROJECT_BINARY_DIR}/generated/kernel_sources.cpp)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${kernel_folder}/*.wgsl)
+add_custom_command(
+  OUTPUT ${kernel_table}
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${kernel_folder} -DOUTPUT=${kernel_table} -P
+          ${CMAKE_CURRENT_LIST_DIR}/embed_kernels.cmake
+  DEPENDS ${kernel_files} ${CMAKE_CURRENT_LIST_DIR}/embed_kernels.cmake
+  COMMENT "Embedding the kernels"
+  VERBATIM)
+target_sources(weft PRIVATE ${kernel_table})
+if(NOT CMAKE_GENERATOR MATCHES "Ninja")
+  # Ninja finds the dependency through the library's path, and so compiles C++ while cargo runs.
+  add_dependencies(weft weft_bridge)
+endif()

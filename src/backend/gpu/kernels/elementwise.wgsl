@@ -1,0 +1,45 @@
+// out = FORMULA(a, b, c) over views of one shape. An operand is a tensor or else a number.
+// A thread takes four neighbours on the last axis.
+
+#include "include/math.wgsl"
+#include "include/formula.wgsl" NAME="formula", EXPRESSION=FORMULA
+
+#define INDEX "i0"
+#for axis in 1..RANK
+  #define INDEX "${INDEX}, i${axis}"
+#end
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  var rest = group_index(id) * 256u + thread;
+  if rest >= p.items { return; }
+
+#for inward in 0..RANK
+  #define AXIS RANK - 1 - inward
+  #define STEP inward == 0 ? 4 : 1
+  #if AXIS == 0
+  let i0 = rest * STEP;
+  #else
+  let i${AXIS} = rest % ceil_div(p.size${AXIS}, STEP) * STEP;
+  rest /= ceil_div(p.size${AXIS}, STEP);
+  #end
+#end
+  let count = left(p.size${RANK - 1}, i${RANK - 1});
+
+#for n in 0..3
+  #define X n == 0 ? "a" : n == 1 ? "b" : "c"
+  #if has_${X}
+  let X = vec4<T>(${X}_load4(${X}_at(INDEX), count));
+  #else
+  let X = vec4(bitcast<T>(p.${X}_number));
+  #end
+#end
+  let result = formula(a, b, c);
+#if out_dtype == "bool"
+  out_store4(out_at(INDEX), count, vec4u(!(result == vec4<T>())));
+#elif T == "f32" && (out_dtype == "u8" || out_dtype == "u16")
+  out_store4(out_at(INDEX), count, bitcast<vec4u>(vec4i(result)));
+#else
+  out_store4(out_at(INDEX), count, vec4<out_scalar>(result));
+#end
+}

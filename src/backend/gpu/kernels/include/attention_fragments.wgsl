@@ -1,0 +1,46 @@
+// Attention on matrix units. Each subgroup keeps FRAGMENT of the workgroup's ROWS rows as fragments,
+// and streams past them in blocks of BLOCK. Fragments are opaque, so scores pass through `scores`,
+// and come back as f16 through `weights`.
+
+#include "include/fragments.wgsl"
+#include "include/attention_rules.wgsl"
+
+#define DEPTH D / FRAGMENT
+#define ACROSS BLOCK / FRAGMENT
+// Between fragments, SHARERS threads share each row, and each takes OCTETS groups of eight of it.
+#define SHARERS THREADS / ROWS
+#define OCTETS BLOCK / 8 / SHARERS
+#define SCORE_PITCH BLOCK / 4 + 1
+#define WEIGHT_PITCH BLOCK / 4 + 2
+// Passes of BLOCK columns that cover a row of D.
+#define PASSES (D + BLOCK - 1) / BLOCK
+
+// Large enough for either way round: ROWS by BLOCK, or BLOCK by ROWS.
+#define SCORE_QUADS ROWS * BLOCK / 4 + max(ROWS, BLOCK)
+#define WEIGHT_QUADS ROWS * BLOCK / 4 + 2 * max(ROWS, BLOCK)
+var<workgroup> scores: array<vec4f, SCORE_QUADS>;
+var<workgroup> weights: array<vec4h, WEIGHT_QUADS>;
+
+fn own_column(thread: u32, octet: u32) -> u32 {
+  return 8u * (octet * SHARERS + thread % SHARERS);
+}
+
+fn own_scores_at(thread: u32, octet: u32) -> u32 {
+  return thread / SHARERS * SCORE_PITCH + own_column(thread, octet) / 4u;
+}
+
+fn own_scores(thread: u32, octet: u32) -> mat2x4f {
+  let at = own_scores_at(thread, octet);
+  return mat2x4f(scores[at], scores[at + 1u]);
+}
+
+fn set_own_weights(thread: u32, octet: u32, halves: vec4u) {
+  let at = 2u * (thread / SHARERS * ${WEIGHT_PITCH / 2}u + own_column(thread, octet) / 8u);
+  weights[at] = bitcast<vec4h>(halves.xy);
+  weights[at + 1u] = bitcast<vec4h>(halves.zw);
+}
+
+// Where a subgroup's fragment starts, in an array of ROWS rows.
+fn warp_at(warp: u32, pitch: u32, across: u32) -> u32 {
+  return warp * FRAGMENT * pitch + across * FRAGMENT_QUADS;
+}

@@ -1,0 +1,36 @@
+// What a matrix product does with four neighbouring results: bias, ACTIVATION and residual.
+
+#include "include/math.wgsl" T="f32"
+#include "include/formula.wgsl" NAME="activation", EXPRESSION=ACTIVATION, T="f32"
+
+struct Addends {
+  bias: vec4f,
+  residual: vec4f,
+}
+
+// Separate from finish(), so that a kernel can start these loads early.
+fn load_addends(batch: u32, row: u32, column: u32, count: i32) -> Addends {
+  var addends: Addends;
+#if has_bias
+  addends.bias = bias_load4(bias_at(column), count);
+#end
+#if has_residual
+  addends.residual = residual_load4(residual_at(batch, row, column), count);
+#end
+  return addends;
+}
+
+fn finish(batch: u32, row: u32, column: u32, count: i32, sums: vec4f, addends: Addends) {
+  let z = sums${has_bias ? " + addends.bias" : ""};
+#if has_pre_activation
+  pre_activation_store4(pre_activation_at(batch, row, column), count, z);
+#end
+  let result = activation(z, z, z)${has_residual ? " + addends.residual" : ""};
+  out_store4(out_at(batch, row, column), count, result);
+}
+
+// The same for results that may lie outside the p.m by p.n product.
+fn finish_inside(batch: u32, row: u32, column: u32, sums: vec4f) {
+  let count = select(0, left(p.n, column), row < p.m);
+  finish(batch, row, column, count, sums, load_addends(batch, row, column, count));
+}

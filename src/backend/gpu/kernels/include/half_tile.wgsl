@@ -1,0 +1,39 @@
+// NAME: ROWS by COLUMNS of f16 in workgroup memory, STAGES times over. LOAD(row, column) gives eight
+// packed values. fetch_NAME starts reading a tile into registers, and stage_NAME stores it.
+
+#define OCTETS COLUMNS / 8
+#define ROUNDS (ROWS * OCTETS + THREADS - 1) / THREADS
+// Sixteen bytes of padding put the rows of a fragment in different memory banks.
+#define PITCH COLUMNS / 4 + 2
+
+const ${NAME}_pitch = ${PITCH}u;
+const ${NAME}_size = ${ROWS * PITCH}u;
+var<workgroup> NAME: array<vec4h, ${STAGES * ROWS * PITCH}>;
+var<private> ${NAME}_fetched: array<vec4u, ROUNDS>;
+
+// Threads that are left over repeat the first pieces.
+fn ${NAME}_piece(thread: u32, round: u32) -> vec2u {
+  var piece = thread + round * THREADS;
+#if ROWS * OCTETS % THREADS != 0
+  piece %= ${ROWS * OCTETS}u;
+#end
+  return vec2(piece / OCTETS, piece % OCTETS);
+}
+
+fn fetch_${NAME}(thread: u32, row: u32, column: u32) {
+#for round in 0..ROUNDS
+  let piece${round} = ${NAME}_piece(thread, ${round}u);
+  ${NAME}_fetched[${round}] = LOAD(row + piece${round}.x, column + 8u * piece${round}.y);
+#end
+}
+
+fn stage_${NAME}(thread: u32, stage: u32) {
+#for round in 0..ROUNDS
+  {
+    let piece = ${NAME}_piece(thread, ${round}u);
+    let at = 2u * (stage * ${ROWS * PITCH / 2}u + piece.x * ${PITCH / 2}u + piece.y);
+    NAME[at] = bitcast<vec4h>(${NAME}_fetched[${round}].xy);
+    NAME[at + 1u] = bitcast<vec4h>(${NAME}_fetched[${round}].zw);
+  }
+#end
+}

@@ -1,0 +1,93 @@
+// Attention with a paged KV cache: split-KV for one new token, flash attention for more.
+#include "backend/gpu/launchers/attention.h"
+#include "backend/gpu/launchers/common.h"
+#include "core/view.h"
+
+namespace weft::gpu {
+namespace {
+
+constexpr int64_t max_decode_depth = 1024;
+
+Launch& add_cache_update(Launch& launch, const CachedAttentionArgs& args) {
+  return add_pages(launch, args)
+      .input("k", args.k, octets)
+      .input("v", args.v, octets)
+      .output("keys", args.keys, octets)
+      .output("values", args.values, octets);
+}
+
+void write_cache(Context& context, const CachedAttentionArgs& args) {
+  const Shape& shape = args.k.shape();
+  const int64_t items = shape[0] * shape[1] * shape[2] * ceil_div(shape[3], 8);
+  Launch launch(context, "cache_write");
+  add_cache_update(launch, args)
+      .integer("items", items)
+      .integer("tokens", shape[1])
+      .integer("heads", shape[2])
+      .integer("depth", shape[3])
+      .run(ceil_div(items, 256));
+}
+
+void decode(Context& context, const CachedAttentionArgs& args) {
+  constexpr int64_t keys_a_team = 8;
+  const int64_t sequences = args.q.size(0);
+  const int64_t heads = args.q.size(2);
+  const int64_t depth = args.q.size(3);
+  const int64_t lanes = power_of_two(ceil_div(depth, 8), 8, 128);
+  const int64_t splits = ceil_div(args.max_length, keys_a_team * 256 / lanes);
+  Tensor partials;
+  if (splits > 1) {
+    partials = Tensor::empty({sequences, heads, splits, round_up(depth, 4) + 4}, DType::f32,
+                             args.q.device());
+  }
+
+  Launch launch(context, "attention_decode");
+  add_cache_update(launch, args)
+      .input("q", args.q, octets)
+      .output("partials", partials, quads)
+      .output("out", splits > 1 ? Tensor() : args.out, quads)
+      .define("D", depth)
+      .define("LANES", lanes)
+      .define("STEPS", keys_a_team)
+      .integer("heads", heads)
+      .integer("group_size", heads / args.k.size(2))
+      .integer("splits", splits)
+      .real("scale", args.scale)
+      .sizes({sequences, args.max_length})
+      .run(sequences * heads * splits);
+  if (splits == 1) return;
+
+  const int64_t items = sequences * heads * ceil_div(depth, 4);
+  Launch(context, "attention_combine")
+      .input("partials", partials, quads)
+      .output("out", args.out, quads)
+      .integer("items", items)
+      .integer("heads", heads)
+      .integer("depth", depth)
+      .integer("splits", splits)
+      .run(ceil_div(items, 64));
+}
+
+}  // namespace
+
+void cached_attention(Context& context, CachedAttentionArgs args) {
+  // Query heads get an axis for their key head, so that a cut keeps the two together.
+  const int64_t key_heads = args.k.size(2);
+  const Shape grouped = {args.q.size(0), args.q.size(1), key_heads, args.q.size(2) / key_heads,
+                         args.q.size(3)};
+  Tensor q = view::reshape(args.q, grouped);
+  Tensor out = view::reshape(args.out, grouped);
+  const std::vector<Labelled> tensors = {
+      {&q, "btghd"},       {&out, "btghd"},       {&args.k, "btgd"},        {&args.v, "btgd"},
+      {&args.keys, "gsd"}, {&args.values, "gsd"}, {&args.page_table, "bp"}, {&args.lengths, "b"}};
+  in_pieces(context, tensors, "bg", [&](const Origin&) {
+    const Shape shape = {q.size(0), q.size(1), q.size(2) * q.size(3), q.size(4)};
+    args.q = view::reshape(q, shape);
+    args.out = view::reshape(out, shape);
+    if (shape[1] == 1 && shape[3] <= max_decode_depth) return decode(context, args);
+    write_cache(context, args);
+    attend_over_cache(context, args);
+  });
+}
+
+}  // namespace weft::gpu

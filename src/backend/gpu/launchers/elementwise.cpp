@@ -1,0 +1,170 @@
+// Kernels that treat each element alone.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "backend/gpu/launchers/common.h"
+#include "core/view.h"
+
+namespace weft::gpu {
+namespace {
+
+constexpr const char* operand_names[] = {"a", "b", "c"};
+constexpr const char* number_names[] = {"a_number", "b_number", "c_number"};
+constexpr const char* size_names[] = {"size0", "size1", "size2", "size3",
+                                      "size4", "size5", "size6", "size7"};
+
+uint32_t number_bits(double number, DType compute) {
+  if (compute == DType::f32) return std::bit_cast<uint32_t>(static_cast<float>(number));
+  if (std::isnan(number)) return 0;
+  const bool has_sign = compute == DType::i32;
+  return static_cast<int64_t>(
+      std::clamp(number, has_sign ? -0x1p31 : 0, has_sign ? 0x1p31 - 1 : 0x1p32 - 1));
+}
+
+/// The same elements as unsigned integers, which no kernel rounds. 64-bit ones gain an axis.
+Tensor as_raw_bits(const Tensor& x) {
+  TensorImpl raw = x.impl();
+  const size_t bytes = byte_size(raw.dtype);
+  raw.dtype = bytes == 1 ? DType::u8 : bytes == 2 ? DType::u16 : DType::u32;
+  if (bytes == 8) {
+    for (int axis = 0; axis < x.rank(); ++axis) raw.strides[axis] *= 2;
+    raw.offset *= 2;
+    raw.shape.push_back(2);
+    raw.strides.push_back(1);
+  }
+  return Tensor(std::make_shared<TensorImpl>(std::move(raw)));
+}
+
+/// Orders the axes as the first view lies in memory, and merges what can be merged.
+void simplify_axes(std::vector<Tensor>& views) {
+  const Tensor& out = views.front();
+  if (!out.is_contiguous()) {
+    std::vector<int64_t> axes(out.rank());
+    for (int axis = 0; axis < out.rank(); ++axis) axes[axis] = axis;
+    std::stable_sort(axes.begin(), axes.end(), [&](int64_t a, int64_t b) {
+      return out.stride(static_cast<int>(a)) > out.stride(static_cast<int>(b));
+    });
+    for (Tensor& x : views) x = view::permute(x, Shape(axes));
+  }
+  view::merge_axes(views);
+}
+
+}  // namespace
+
+void elementwise(Context& context, Formula formula, std::span<const Operand> inputs, DType compute,
+                 const Tensor& out) {
+  std::vector<Tensor> views = {out};
+  for (const Operand& input : inputs) {
+    if (input.tensor.defined()) views.push_back(input.tensor);
+  }
+  if (formula == Formula::copy && views.size() == 2 && views[1].dtype() == out.dtype()) {
+    for (Tensor& x : views) x = as_raw_bits(x);
+    compute = DType::u32;
+  }
+  const FormulaInfo& info = formula_info(formula);
+  for (const Tensor& x : views) require_dtype(info.name, x.dtype(), out.device());
+  require_dtype(info.name, compute, out.device());
+  simplify_axes(views);
+
+  const std::string_view axes = std::string_view("abcdefgh").substr(0, views.front().rank());
+  std::vector<Labelled> labelled;
+  labelled.reserve(views.size());
+  for (Tensor& x : views) labelled.push_back({&x, axes});
+  in_pieces(context, labelled, axes, [&](const Origin&) {
+    Shape shape = views.front().shape();
+    Launch launch(context, "elementwise");
+    launch.output("out", views.front(), quads)
+        .define("FORMULA", std::string(info.expression))
+        .define("T", std::string(to_string(compute)))
+        .define("RANK", shape.rank());
+    for (size_t i = 0, next_view = 1; i < std::size(operand_names); ++i) {
+      const bool is_tensor = i < inputs.size() && inputs[i].tensor.defined();
+      launch.input(operand_names[i], is_tensor ? views[next_view++] : Tensor(), quads);
+      if (is_tensor) continue;
+      launch.integer(number_names[i],
+                     i < inputs.size() ? number_bits(inputs[i].number, compute) : 0);
+    }
+    for (int axis = 0; axis < shape.rank(); ++axis) launch.integer(size_names[axis], shape[axis]);
+    launch.sizes(shape);
+    shape[-1] = ceil_div(shape[-1], 4);
+    launch.integer("items", shape.numel()).run(ceil_div(shape.numel(), 256));
+  });
+}
+
+void arange(Context& context, double start, double step, Tensor out) {
+  const bool exact =
+      !is_floating(out.dtype()) && start == std::floor(start) && step == std::floor(step);
+  in_pieces(context, {{&out, "n"}}, "n", [&](const Origin& origin) {
+    Launch launch(context, "arange");
+    if (exact) {  // unsigned arithmetic wraps, which gives negative values too
+      launch.integer("start", std::llround(start)).integer("step", std::llround(step));
+    } else {
+      launch.real("start", start).real("step", step);
+    }
+    launch.output("out", out, quads)
+        .define("T", exact ? "u32" : "f32")
+        .integer("first", origin['n'])
+        .integer("size", out.numel())
+        .run(ceil_div(out.numel(), 1024));
+  });
+}
+
+void random(Context& context, RandomArgs args) {
+  in_pieces(context, {{&args.out, "n"}}, "n", [&](const Origin& origin) {
+    Launch(context, "random")
+        .input("key", args.key)
+        .output("out", args.out, quads)
+        .define("NORMAL", args.distribution == Distribution::normal)
+        .real("shift", args.shift)
+        .real("scale", args.scale)
+        .integer("first_block", origin['n'] / 4)
+        .integer("size", args.out.numel())
+        .run(ceil_div(args.out.numel(), 1024));
+  });
+}
+
+void dropout(Context& context, DropoutArgs args) {
+  const std::vector<Labelled> tensors = {{&args.x, "n"}, {&args.residual, "n"}, {&args.out, "n"}};
+  in_pieces(context, tensors, "n", [&](const Origin& origin) {
+    Launch launch(context, "dropout");
+    add_dropout(launch, args.mask)
+        .input("x", args.x, octets)
+        .input("residual", args.residual, octets)
+        .output("out", args.out, octets)
+        .integer("first_block", origin['n'] / 8)
+        .integer("size", args.out.numel())
+        .run(ceil_div(args.out.numel(), 2048));
+  });
+}
+
+void adamw(Context& context, AdamWArgs args) {
+  const auto log_of = [](double beta) { return std::log(std::max(beta, 1e-30)); };
+  std::vector<Labelled> tensors;
+  for (Tensor* x : {&args.parameters, &args.gradients, &args.first_moment, &args.second_moment,
+                    &args.half_copy}) {
+    if (x->defined()) *x = view::reshape(*x, {x->numel()});
+    tensors.push_back({x, "n"});
+  }
+  in_pieces(context, tensors, "n", [&](const Origin&) {
+    Launch(context, "adamw")
+        .input("gradients", args.gradients, quads)
+        .input("step", args.step)
+        .output("weights", args.parameters, quads)
+        .output("first", args.first_moment, quads)
+        .output("second", args.second_moment, quads)
+        .output("half_copy", args.half_copy, quads)
+        .real("beta1", args.beta1)
+        .real("beta2", args.beta2)
+        .real("one_minus_beta1", 1 - args.beta1)
+        .real("one_minus_beta2", 1 - args.beta2)
+        .real("log_beta1", log_of(args.beta1))
+        .real("log_beta2", log_of(args.beta2))
+        .real("epsilon", args.epsilon)
+        .real("weight_decay", args.weight_decay)
+        .integer("size", args.parameters.numel())
+        .run(ceil_div(args.parameters.numel(), 1024));
+  });
+}
+
+}  // namespace weft::gpu

@@ -1,0 +1,30 @@
+// Each function picks a kernel form for its arguments and launches it. core/kernel_args.h says
+// what they compute.
+#pragma once
+
+#include <span>
+
+#include "backend/gpu/runtime/context.h"
+
+namespace weft::gpu {
+
+void elementwise(Context& context, Formula formula, std::span<const Operand> inputs, DType compute,
+                 const Tensor& out);
+void arange(Context& context, double start, double step, Tensor out);
+void reduce(Context& context, ReduceArgs args);
+void matmul(Context& context, MatmulArgs args);
+void norm(Context& context, NormArgs args);
+void norm_backward(Context& context, NormBackwardArgs args);
+void softmax(Context& context, SoftmaxArgs args);
+void cross_entropy(Context& context, CrossEntropyArgs args);
+void gather_rows(Context& context, GatherRowsArgs args);
+void scatter_add_rows(Context& context, ScatterAddRowsArgs args);
+void attention(Context& context, AttentionArgs args);
+void attention_backward(Context& context, AttentionBackwardArgs args);
+void cached_attention(Context& context, CachedAttentionArgs args);
+void sample(Context& context, SampleArgs args);
+void random(Context& context, RandomArgs args);
+void dropout(Context& context, DropoutArgs args);
+void adamw(Context& context, AdamWArgs args);
+
+}  // namespace weft::gpu

@@ -1,0 +1,135 @@
+// Kernels that work row by row: norms, softmax, cross-entropy and sampling.
+#include "backend/gpu/launchers/common.h"
+#include "core/view.h"
+
+namespace weft::gpu {
+namespace {
+
+Launch& add_norm(Launch& launch, const Tensor& x, const RowNorm& norm) {
+  return launch.input("x", x, octets)
+      .input("gain", norm.gain, octets)
+      .define("CENTRED", norm.centred)
+      .real("epsilon", norm.epsilon);
+}
+
+/// Sums the gain and bias gradients over the rows, given each row's saved moments.
+void norm_gain_backward(Context& context, NormBackwardArgs& args, Tensor saved) {
+  constexpr int64_t part_rows = 32;
+  const int64_t columns = args.x.size(1);
+  std::vector<Labelled> tensors = {{&args.x, "rc"}, {&args.d_out, "rc"}, {&saved, "rs"}};
+  int64_t parts = 0;
+  in_pieces(context, tensors, "r",
+            [&](const Origin&) { parts += ceil_div(args.x.size(0), part_rows); });
+  const Tensor partials = Tensor::empty({parts, 2, columns}, DType::f32, saved.device());
+
+  int64_t done = 0;
+  in_pieces(context, tensors, "r", [&](const Origin&) {
+    const int64_t own_parts = ceil_div(args.x.size(0), part_rows);
+    Launch(context, "norm_gain_backward")
+        .input("x", args.x, quads)
+        .input("d_out", args.d_out, quads)
+        .input("saved", saved)
+        .output("partials", view::narrow(partials, 0, done, own_parts), quads)
+        .integer("rows", args.x.size(0))
+        .integer("columns", columns)
+        .integer("part_rows", part_rows)
+        .run(own_parts * ceil_div(columns, 256));
+    done += own_parts;
+  });
+
+  const Tensor results[] = {args.d_gain, args.d_bias};
+  for (int which = 0; which < 2; ++which) {
+    if (!results[which].defined()) continue;
+    reduce(context, {Reduction::sum, view::unsqueeze(view::select(partials, 1, which), 0),
+                     view::unsqueeze(results[which], 0)});
+  }
+}
+
+}  // namespace
+
+void run_by_rows(Launch& launch, int64_t rows, int64_t columns) {
+  // Narrow teams need no barriers, so they win as long as there are rows enough.
+  const int64_t octets_a_thread = rows >= 16 * groups_to_fill_gpu ? 4 : 1;
+  const int64_t lanes = power_of_two(ceil_div(columns, 8 * octets_a_thread), 1, 256);
+  launch.define("LANES", lanes)
+      .integer("rows", rows)
+      .integer("columns", columns)
+      .sizes({rows, columns})
+      .run(ceil_div(rows, 256 / lanes));
+}
+
+void norm(Context& context, NormArgs args) {
+  in_pieces(context, {{&args.x, "rc"}, {&args.out, "rc"}}, "r", [&](const Origin&) {
+    Launch launch(context, "norm");
+    add_norm(launch, args.x, args.norm)
+        .input("bias", args.norm.bias, octets)
+        .output("out", args.out, octets);
+    run_by_rows(launch, args.x.size(0), args.x.size(1));
+  });
+}
+
+void norm_backward(Context& context, NormBackwardArgs args) {
+  Tensor saved;
+  if (args.d_gain.defined() || args.d_bias.defined()) {
+    saved = Tensor::empty({args.x.size(0), 2}, DType::f32, args.x.device());
+  }
+  const std::vector<Labelled> tensors = {{&args.x, "rc"},
+                                         {&args.d_out, "rc"},
+                                         {&args.addend, "rc"},
+                                         {&args.d_x, "rc"},
+                                         {&saved, "rs"}};
+  in_pieces(context, tensors, "r", [&](const Origin&) {
+    Launch launch(context, "norm_backward");
+    add_norm(launch, args.x, args.norm)
+        .input("d_out", args.d_out, octets)
+        .input("addend", args.addend, octets)
+        .output("d_x", args.d_x, octets)
+        .output("saved", saved);
+    run_by_rows(launch, args.x.size(0), args.x.size(1));
+  });
+  if (saved.defined()) norm_gain_backward(context, args, saved);
+}
+
+void softmax(Context& context, SoftmaxArgs args) {
+  in_pieces(context, {{&args.x, "rc"}, {&args.out, "rc"}}, "r", [&](const Origin&) {
+    Launch launch(context, "softmax");
+    launch.input("x", args.x, octets).output("out", args.out, octets).define("LOG", args.log);
+    run_by_rows(launch, args.x.size(0), args.x.size(1));
+  });
+}
+
+void cross_entropy(Context& context, CrossEntropyArgs args) {
+  const Tensor scale = args.d_logits.defined() ? view::reshape(args.scale, {}) : Tensor();
+  const std::vector<Labelled> tensors = {
+      {&args.logits, "rc"}, {&args.d_logits, "rc"}, {&args.targets, "r"}, {&args.losses, "r"}};
+  in_pieces(context, tensors, "r", [&](const Origin&) {
+    Launch launch(context, "cross_entropy");
+    launch.input("x", args.logits, octets)
+        .input("targets", args.targets)
+        .input("scale", scale)
+        .output("losses", args.losses)
+        .output("d_x", args.d_logits, octets);
+    run_by_rows(launch, args.logits.size(0), args.logits.size(1));
+  });
+}
+
+void sample(Context& context, SampleArgs args) {
+  const int64_t most_threads = context.capabilities.limits().workgroup_threads >= 1024 ? 1024 : 256;
+  const std::vector<Labelled> tensors = {{&args.logits, "bv"},   {&args.seen, "bv"},
+                                         {&args.settings, "bs"}, {&args.keys, "bk"},
+                                         {&args.tokens, "b"},    {&args.details, "bd"}};
+  in_pieces(context, tensors, "b", [&](const Origin&) {
+    Launch(context, "sample")
+        .input("logits", args.logits, quads)
+        .input("settings", args.settings)
+        .output("keys", args.keys)
+        .output("seen", args.seen)
+        .output("tokens", args.tokens)
+        .output("details", args.details)
+        .define("THREADS", args.logits.size(1) > 4096 ? most_threads : 256)
+        .integer("vocabulary", args.logits.size(1))
+        .run(args.logits.size(0));
+  });
+}
+
+}  // namespace weft::gpu

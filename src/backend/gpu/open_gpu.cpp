@@ -1,0 +1,60 @@
+// Device::gpu: choosing an adapter and a profile, and sharing devices that are open.
+#include <algorithm>
+#include <cstdlib>
+
+#include "backend/gpu/gpu_backend.h"
+#include "core/fail.h"
+
+namespace weft {
+namespace {
+
+constexpr uint64_t min_binding_bytes = 4096;
+
+GpuProfile profile_from_environment() {
+  const char* variable = std::getenv("WEFT_GPU_PROFILE");
+  const std::string_view name = variable != nullptr ? variable : "";
+  if (name.empty() || name == "full") return GpuProfile::full;
+  if (name == "subgroups") return GpuProfile::subgroups;
+  if (name == "baseline") return GpuProfile::baseline;
+  fail<ArgumentError>("gpu", "WEFT_GPU_PROFILE is '{}', not baseline, subgroups or full", name);
+}
+
+std::shared_ptr<Backend> open_backend(const GpuOptions& options) {
+  const std::vector<gpu::Capabilities> adapters = gpu::find_adapters();
+  if (adapters.empty()) {
+    fail<DeviceError>("gpu",
+                      "no GPU adapter was found: install the GPU's Vulkan, Metal or D3D12 driver, "
+                      "or use the cpu device");
+  }
+  if (*options.index < 0 || *options.index >= std::ssize(adapters)) {
+    fail<DeviceError>("gpu", "there is no adapter gpu:{}; the last is gpu:{}", *options.index,
+                      adapters.size() - 1);
+  }
+  const gpu::Capabilities capabilities = adapters[*options.index].restricted_to(*options.profile);
+  uint64_t binding_bytes = capabilities.limits().binding_bytes;
+  if (options.max_binding_bytes != 0) {
+    binding_bytes = std::clamp(options.max_binding_bytes, min_binding_bytes, binding_bytes);
+  }
+  return std::make_shared<gpu::GpuBackend>(capabilities, binding_bytes);
+}
+
+}  // namespace
+
+Device Device::gpu(const GpuOptions& options) {
+  GpuOptions resolved = options;
+  resolved.index = options.index.value_or(0);
+  if (!options.profile) resolved.profile = profile_from_environment();
+
+  static std::mutex mutex;
+  static std::vector<std::pair<GpuOptions, std::weak_ptr<Backend>>> opened;
+  const std::lock_guard lock(mutex);
+  std::erase_if(opened, [](const auto& entry) { return entry.second.expired(); });
+  for (const auto& [key, backend] : opened) {
+    if (auto alive = backend.lock(); alive && key == resolved) return Device(std::move(alive));
+  }
+  std::shared_ptr<Backend> backend = open_backend(resolved);
+  opened.emplace_back(resolved, backend);
+  return Device(std::move(backend));
+}
+
+}  // namespace weft

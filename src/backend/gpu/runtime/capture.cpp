@@ -1,0 +1,27 @@
+#include "backend/gpu/runtime/capture.h"
+
+#include "backend/gpu/runtime/context.h"
+
+namespace weft::gpu {
+
+Capture::~Capture() {
+  const std::lock_guard lock(context_.mutex);
+  commands_.clear();
+  context_.pool.adopt(*arena_);
+  arena_.reset();
+}
+
+void Capture::note_use(const Tensor& tensor, bool written) {
+  if (!gpu_storage(tensor).is_from(arena_))
+    outer_storage_written_[tensor.impl().storage] |= written;
+}
+
+void Capture::replay() {
+  const std::lock_guard lock(context_.mutex);
+  for (const Command& command : commands_) context_.queue.push(command);
+  for (const auto& [storage, written] : outer_storage_written_) {
+    if (written) storage->mark_changed();
+  }
+}
+
+}  // namespace weft::gpu

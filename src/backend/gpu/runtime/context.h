@@ -1,0 +1,34 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "backend/gpu/runtime/buffer_pool.h"
+#include "backend/gpu/runtime/capture.h"
+#include "backend/gpu/runtime/pipeline_file.h"
+
+namespace weft::gpu {
+
+/// Everything that belongs to one open GPU. Hold `mutex` to use any of it.
+struct Context {
+  Context(const Capabilities& allowed, uint64_t max_binding_bytes)
+      : capabilities(allowed),
+        binding_bytes(max_binding_bytes),
+        driver(allowed, load_pipeline_file(allowed)),
+        bind_groups(driver),
+        queue(driver, allowed),
+        pool(driver, allowed, queue, bind_groups, mutex) {}
+
+  std::recursive_mutex mutex;
+  const Capabilities capabilities;
+  const uint64_t binding_bytes;
+  const DriverDevice driver;
+  std::unordered_map<std::string, Pipeline> pipelines;
+  BindGroups bind_groups;
+  Queue queue;
+  BufferPool pool;
+  Capture* capture = nullptr;  ///< the one under way
+};
+
+}  // namespace weft::gpu

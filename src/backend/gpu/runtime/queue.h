@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backend/gpu/runtime/driver_device.h"
+#include "weft/shape.h"
+
+namespace weft::gpu {
+
+struct Pipeline {
+  Resource resource;
+  const char* name;
+  bool immediates;
+};
+
+/// The most bytes of parameters that a kernel can have, and their spacing in the uniform buffer.
+constexpr size_t parameter_slot_bytes = 256;
+
+/// One dispatch, ready to be submitted any number of times.
+struct Command {
+  const Pipeline* pipeline;
+  std::shared_ptr<Resource> bind_group;
+  std::array<uint32_t, 2> groups;
+  std::array<uint32_t, parameter_slot_bytes / 4> parameters;
+  double work;  ///< roughly, in floating-point operations
+  Shape sizes;  ///< tells a kernel's uses apart in a profile
+};
+
+/// A copy on its way to a buffer that the host can read.
+struct Download {
+  Resource staging;
+  uint64_t capacity;
+  std::shared_ptr<Resource> submission;
+};
+
+/// Gathers commands into batches, and keeps them in order with uploads and downloads.
+class Queue {
+ public:
+  Queue(const DriverDevice& driver, const Capabilities& capabilities);
+
+  /// The most work in one submission, which keeps it short of a desktop's watchdog.
+  double work_budget() const { return work_budget_; }
+  /// What a pipeline without immediates binds after its storage buffers.
+  WeftBinding parameter_binding() const { return {uniforms_.handle(), 0, parameter_slot_bytes}; }
+
+  void push(const Command& command);
+  size_t pending_commands() const { return commands_.size(); }
+  void flush();
+  void synchronize();
+
+  /// Offsets and sizes are multiples of 4.
+  void upload(WeftHandle buffer, uint64_t offset, std::span<const std::byte> bytes);
+  Download start_download(const WeftBinding& source);
+  bool is_ready(const Download& download) const { return driver_.is_done(*download.submission); }
+  void finish_download(Download& download, std::span<std::byte> destination);
+
+  void set_profiling(bool enabled);
+  std::vector<KernelTime> take_profile();
+
+  /// The counts of work and of bytes moved; the memory fields stay 0.
+  const DeviceCounters& counters() const { return counters_; }
+
+ private:
+  void submit(const WeftBinding& read_source = {}, WeftHandle read_target = 0);
+  void add_to_profile(std::span<const Command> commands, const Resource& timestamps);
+
+  const DriverDevice& driver_;
+  double work_budget_;
+  bool has_timestamps_;
+  Resource uniforms_;
+
+  std::vector<Command> commands_;
+  double pending_work_ = 0;
+  uint64_t staged_bytes_ = 0;
+  std::deque<std::shared_ptr<Resource>> in_flight_;
+  std::vector<Resource> spare_staging_;
+
+  bool profiling_ = false;
+  std::map<std::string, KernelTime> profile_;
+  DeviceCounters counters_;
+};
+
+}  // namespace weft::gpu

@@ -1,0 +1,55 @@
+// The WGSL of a launch: its parameters, its bindings and then the kernel's own file.
+#include "backend/gpu/shader/launch.h"
+#include "backend/gpu/shader/preprocessor.h"
+#include "core/fail.h"
+
+namespace weft::gpu {
+
+std::string Launch::source(bool immediates) const {
+  const Capabilities& capabilities = context_.capabilities;
+  Definitions definitions(definitions_.begin(), definitions_.end());
+  definitions["HAS_F16"] = capabilities.has(WEFT_FEATURE_F16);
+  definitions["SHUFFLE_WIDTH"] = capabilities.shuffle_width();
+  definitions["FRAGMENT"] = uses_matrices_ ? capabilities.fragment_side() : 0;
+  definitions["SUBGROUP_MAX"] = capabilities.adapter.subgroup_max;
+  for (const char* name : absent_) definitions[message("has_{}", name)] = 0;
+
+  std::string fields;
+  for (const Parameter& parameter : parameters_) {
+    fields += message("{}: {}, ", parameter.name, parameter.is_real ? "f32" : "u32");
+  }
+
+  std::string operands;
+  size_t declared = 0;
+  for (const Argument& argument : arguments_) {
+    const Binding& binding = bindings_[argument.binding];
+    const Tensor& tensor = argument.tensor;
+    const int rank = tensor.rank();
+    fields += message("{}_offset: u32, ", argument.name);
+    for (int axis = 0; axis < rank; ++axis)
+      fields += message("{}_stride{}: u32, ", argument.name, axis);
+
+    const bool declares = static_cast<size_t>(argument.binding) == declared;
+    declared += declares ? 1 : 0;
+    definitions[message("has_{}", argument.name)] = 1;
+    definitions[message("{}_dtype", argument.name)] = std::string(to_string(binding.dtype));
+    operands += message(
+        "#include \"include/operand.wgsl\" NAME=\"{}\", DTYPE=\"{}\", BITS={}, RANK={}, AXIS={}, "
+        "WIDTH={}, RAGGED={:d}, BINDING={}, DECLARES={:d}, WRITABLE={:d}\n",
+        argument.name, binding.dtype, 8 * byte_size(binding.dtype), rank,
+        rank > 0 ? tensor.shape().index(argument.vectors.axis) : 0, binding.width,
+        is_ragged(argument), argument.binding, declares, binding.writable);
+  }
+
+  const std::string space = immediates
+                                ? "var<immediate>"
+                                : message("@group(0) @binding({}) var<uniform>", bindings_.size());
+  return preprocess(message("#include \"include/prelude.wgsl\"\n"
+                            "struct Parameters {{ {} }}\n"
+                            "{} p: Parameters;\n"
+                            "{}#include \"{}.wgsl\"\n",
+                            fields, space, operands, kernel_),
+                    std::move(definitions));
+}
+
+}  // namespace weft::gpu
