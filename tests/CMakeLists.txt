@@ -27,3 +27,9 @@ foreach(folder IN LISTS test_folders)
   target_link_libraries(test_${folder} PRIVATE weft_test_support)
   add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
 endforeach()
+
+# The CPU kernels again, on the instruction sets that this machine would not choose.
+foreach(simd IN ITEMS avx2 baseline)
+  add_test(NAME kernels_${simd} COMMAND test_kernels --gtest_brief=1 --gtest_filter=*/cpu:Cpu.*)
+  set_tests_properties(kernels_${simd} PROPERTIES ENVIRONMENT WEFT_CPU_SIMD=${simd})
+endforeach()
