@@ -66,7 +66,11 @@ SavedTensor::SavedTensor(const Tensor& tensor, bool is_result) : is_result_(is_r
 }
 
 void SavedTensor::check(std::string_view op) const {
-  const std::shared_ptr<Storage> storage = value_ ? value_->storage.lock() : nullptr;
+  if (!value_) return;
+  if (value_->source) {
+    for (const SavedTensor& input : value_->source->inputs) input.check("checkpoint");
+  }
+  const std::shared_ptr<Storage> storage = value_->storage.lock();
   if (storage && storage->version() != value_->version) {
     fail<ArgumentError>("backward",
                         "a tensor that {} saved, {} {}, or another view of its memory, has since "

@@ -250,8 +250,11 @@ TEST(Checkpoint, RefusesWhatItCannotRepeat) {
   const Tensor x = leaf({1});
   const Tensor factor = floats({2});
   const Tensor y = checkpoint([&](const Tensors& in) { return in[0] * factor; }, {x});
+  const Tensor z = checkpoint([](const Tensors& in) { return exp(in[0] + in[1]); }, {x, factor});
   factor += 1;
-  REFUSES(ArgumentError, "changed in place", backward(y));
+  REFUSES(ArgumentError, "multiply saved", backward(y));
+  REFUSES(ArgumentError, "checkpoint saved", backward(z + x));
+  EXPECT_FALSE(grad(x).defined());
   const TensorFunction fickle = [](const Tensors& in) {
     return is_recomputing() ? in[0] : exp(in[0]);
   };

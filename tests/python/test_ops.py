@@ -58,8 +58,11 @@ def head(reduction):
     return lambda x, w, b, gain, shift: loss(F.linear(layer_norm(x, gain, shift), w, b))
 
 
-SAME_NAME = """negative abs sign square floor exp sin cos tanh erf sigmoid relu add subtract
-multiply maximum minimum sum mean max matmul conv2d""".split()
+SAME_NAME = [
+    *("negative", "abs", "sign", "square", "floor", "exp", "sin", "cos", "tanh", "erf"),
+    *("sigmoid", "relu", "add", "subtract", "multiply", "maximum", "minimum"),
+    *("sum", "mean", "max", "matmul", "conv2d"),
+]
 
 CASES = {name: getattr(torch, name) for name in SAME_NAME} | {
     "softplus": F.softplus,
