@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/backend.h"
+#include "core/random_state.h"
 
 namespace weft {
 namespace {
@@ -13,7 +14,9 @@ thread_local std::vector<std::function<void()>>* capturing_effects = nullptr;
 }  // namespace
 
 Replay::Replay(Device device, std::function<void()> step)
-    : device_(std::move(device)), step_(std::move(step)) {}
+    : device_(std::move(device)), step_(std::move(step)) {
+  default_random_state(device_);  // the step may draw from it, and could not upload it then
+}
 
 void Replay::run() {
   const bool inside_capture = capturing_effects != nullptr;  // the outer one records this step
