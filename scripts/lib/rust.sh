@@ -14,6 +14,7 @@ use_cached_rust() {
 
 need_rust() {
   if grep -qsx 'WEFT_GPU:BOOL=OFF' "$build/CMakeCache.txt"; then return; fi
+  # Cargo would search this folder first for its subcommands, were it not on PATH.
   PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
   { has cargo && version_at_least "$(minimum_rust)" rustc --version; } || use_cached_rust
 }

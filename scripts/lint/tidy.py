@@ -32,8 +32,9 @@ FLAGS = [
 DECLARATION = re.compile(
     r"^(?:(?:class|struct|enum class|enum) (\w+)|[\w\[][^(={;\n]*[ &*](\w+) ?[(={;\[])", re.M
 )
-# These would change the meaning of the sources that follow in a batch.
-LEAKS = re.compile(r"^(?:#define|#undef|using namespace (?!weft;|std::))", re.M)
+NOT_A_DECLARATION = re.compile(r"^(?:namespace|using namespace|using enum) .*", re.M)
+DIRECTIVE = re.compile(r"^using namespace (?!weft;|std::)(.*);", re.M)
+MACRO = re.compile(r"^#define (\w+)", re.M)
 COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.M)
 
 
@@ -42,7 +43,15 @@ class Source:
     path: Path
     flags: tuple[str, ...]
     names: frozenset[str]
-    leaks: bool
+    opened_namespaces: frozenset[str]
+    macros: tuple[str, ...]
+
+    def fits_with(self, other: "Source") -> bool:
+        return self.opened_namespaces == other.opened_namespaces and not self.names & other.names
+
+    def as_include(self) -> str:
+        undefine = "".join(f"#undef {macro}\n" for macro in self.macros)
+        return f'#include "{self.path}"  // NOLINT\n{undefine}'
 
 
 def preprocessor_flags(command: str) -> Iterator[str]:
@@ -59,22 +68,22 @@ def read_sources(build: Path) -> Iterator[Source]:
         path = Path(entry["file"]).resolve()
         if path.suffix == ".cpp" and not path.is_relative_to(build):
             text = path.read_text(encoding="utf-8")
-            names = {"".join(groups) for groups in DECLARATION.findall(without_namespaces(text))}
-            flags = tuple(preprocessor_flags(entry["command"]))
-            yield Source(path, flags, frozenset(names), bool(LEAKS.search(text)))
-
-
-def without_namespaces(text: str) -> str:
-    return re.sub(r"^(?:using )?namespace .*", "", text, flags=re.M)
+            declarations = DECLARATION.findall(NOT_A_DECLARATION.sub("", text))
+            yield Source(
+                path,
+                flags=tuple(preprocessor_flags(entry["command"])),
+                names=frozenset("".join(groups) for groups in declarations),
+                opened_namespaces=frozenset(DIRECTIVE.findall(text)),
+                macros=tuple(MACRO.findall(text)),
+            )
 
 
 def pack(sources: list[Source]) -> list[list[Source]]:
-    """Batches in which no two sources declare the same name."""
+    """Batches of sources that are unlikely to clash, the largest first."""
     batches: list[list[Source]] = []
     for source in sorted(sources, key=lambda source: source.path):
         for batch in batches:
-            clashes = any(other.leaks or other.names & source.names for other in batch)
-            if not source.leaks and not clashes and len(batch) < MAX_BATCH:
+            if len(batch) < MAX_BATCH and all(map(source.fits_with, batch)):
                 batch.append(source)
                 break
         else:
@@ -101,7 +110,7 @@ class Checker:
         flags = dict.fromkeys(flag for source in batch for flag in source.flags)
         with tempfile.TemporaryDirectory() as folder:
             unit = Path(folder) / "batch.cpp"
-            unit.write_text("".join(f'#include "{source.path}"  // NOLINT\n' for source in batch))
+            unit.write_text("".join(source.as_include() for source in batch))
             command = [self.program, "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit)]
             return subprocess.run([*command, "--", *FLAGS, *flags], capture_output=True, text=True)
 
@@ -115,7 +124,8 @@ class Checker:
             apart = [source for source in batch if source.path in broken]
             if len(apart) in (0, len(batch)):
                 apart = batch[: len(batch) // 2]
-            print("checking apart:", *(source.path.name for source in apart), flush=True)
+            clash = next(line for line in result.stdout.splitlines() if COMPILE_ERROR.match(line))
+            print(f"splitting a batch, which costs time: {clash}", flush=True)
             return self.check([s for s in batch if s not in apart]) + self.check(apart)
         if result.returncode != 0:
             return [result.stdout or result.stderr]
@@ -138,10 +148,12 @@ def main() -> int:
     print(
         f"checking {len(changed)} of {len(sources)} sources in {len(batches)} batches", flush=True
     )
+    passed = bool(sources)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        findings = [finding for found in pool.map(checker.check, batches) for finding in found]
-    print(*findings, sep="", end="")
-    return 1 if findings or not sources else 0
+        for findings in pool.map(checker.check, batches):
+            print(*findings, sep="", end="", flush=True)
+            passed = passed and not findings
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":
