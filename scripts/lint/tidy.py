@@ -20,6 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from includes import ROOT, closure_of
+from layers import LAYERS, layer_of
 
 MAX_BATCH = 40
 FLAGS = [
@@ -78,10 +79,16 @@ def read_sources(build: Path) -> Iterator[Source]:
             )
 
 
+def build_order(source: Source) -> tuple[int, Path]:
+    """Low layers go first, or they would see overloads from the headers of higher ones."""
+    layer = layer_of(source.path, ROOT)
+    return LAYERS.index(layer) if layer in LAYERS else len(LAYERS), source.path
+
+
 def pack(sources: list[Source]) -> list[list[Source]]:
     """Batches of sources that are unlikely to clash, the largest first."""
     batches: list[list[Source]] = []
-    for source in sorted(sources, key=lambda source: source.path):
+    for source in sorted(sources, key=build_order):
         for batch in batches:
             if len(batch) < MAX_BATCH and all(map(source.fits_with, batch)):
                 batch.append(source)
