@@ -206,7 +206,7 @@ TEST_P(Elementwise, CopiesKeepEveryBit) {
 
 TEST_P(Elementwise, TransposingCopiesConvert) {
   for (const DType from : float_dtypes()) {
-    const Tensor x = input({2, 67, 131}, from, transposed);
+    const Tensor x = input({2, 67, 261}, from, transposed);
     for (const DType to : {f32, f16}) {
       check(Formula::copy, {x}, compute_dtype(from), output(x.shape(), to), tolerance_of(to));
     }

@@ -94,7 +94,7 @@ TEST_P(Matmul, FewRows) {
 
 TEST_P(Matmul, ManyRows) {
   for (const Size size :
-       {Size{9, 1, 1}, {9, 300, 17}, {16, 32, 8}, {67, 45, 131}, {136, 72, 144}}) {
+       {Size{13, 1, 1}, {9, 40, 17}, {13, 401, 17}, {16, 32, 8}, {67, 45, 131}, {136, 72, 144}}) {
     check_transposes(size, f32, f32);
     check_transposes(size, f32, f16);
     check_transposes(size, f16, f16);
@@ -102,7 +102,7 @@ TEST_P(Matmul, ManyRows) {
 }
 
 TEST_P(Matmul, SeveralTilesAlongEachAxis) {
-  for (const Size size : {Size{272, 16, 392}, {40, 1048, 48}, {128, 64, 128}}) {
+  for (const Size size : {Size{144, 16, 520}, {40, 1048, 48}, {128, 64, 128}}) {
     for (const DType b : {f32, f16}) check(operands(size, f32, dense, b, transposed));
   }
 }

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <algorithm>
-
+#include "backend/cpu/primitives.h"
 #include "core/kernel_args.h"
-#include "core/philox.h"
-#include "core/storage.h"
 
 namespace weft::cpu {
 
@@ -17,29 +14,20 @@ class Dropout {
  public:
   explicit Dropout(const DropoutMask& mask)
       : active_(mask.key.defined()),
-        key_(active_ ? read_key(host_pointer<uint32_t>(mask.key)) : PhiloxWords{}),
-        threshold_(dropout_threshold(mask.rate)),
-        kept_factor_(mask.rate < 1 ? 1 / (1 - mask.rate) : 0) {}
+        draw_{active_ ? read_key(host_pointer<uint32_t>(mask.key)) : PhiloxWords{},
+              dropout_threshold(mask.rate), mask.rate < 1 ? 1 / (1 - mask.rate) : 0} {}
 
   bool active() const { return active_; }
 
   /// 0 or 1 / (1 - rate) for `count` elements of a row, from `first`, a multiple of 8.
   template <class T>
   void draw_factors(int64_t row, int64_t first, int64_t count, T* out) const {
-    const T factors[] = {0, static_cast<T>(kept_factor_)};  // a branch here would be unpredictable
-    for (int64_t i = 0; i < count; i += 8) {
-      const PhiloxWords words = philox((first + i) / 8, row, key_);
-      for (int lane = 0; lane < std::min<int64_t>(8, count - i); ++lane) {
-        out[i + lane] = factors[dropout_keeps(words, lane, threshold_)];
-      }
-    }
+    primitives<T>().dropout_factors(draw_, row, first, out, count);
   }
 
  private:
   bool active_;
-  PhiloxWords key_;
-  uint32_t threshold_;
-  double kept_factor_;
+  DropoutDraw draw_;
 };
 
 }  // namespace weft::cpu

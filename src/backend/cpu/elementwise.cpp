@@ -188,29 +188,32 @@ void copy_bits(const Line& source, const Line& destination, int64_t count) {
 // A copy whose source is dense along axis 1, and destination along axis 0. Square tiles use whole
 // cache lines of both.
 void copy_transposing(const Walk& walk, bool keep_bits) {
-  constexpr int64_t tile = 64;
+  constexpr int64_t tile = 256;
   const Axis& across = walk.axis(0);
   const Axis& down = walk.axis(1);
   const int64_t tiles_across = ceil_div(across.size, tile);
   const int64_t tiles = tiles_across * ceil_div(down.size, tile);
-  parallel_ranges(walk.positions(2) * tiles, tile * tile, [&](int64_t begin, int64_t end) {
-    const Block<float> block(tile, tile);
-    for (int64_t index = begin; index < end; ++index) {
-      const Lines lines = walk.lines(2, index / tiles);
-      const int64_t top = index % tiles / tiles_across * tile;
-      const int64_t left = index % tiles_across * tile;
-      const int64_t rows = std::min(tile, down.size - top);
-      const int64_t columns = std::min(tile, across.size - left);
-      const Matrix source = Matrix{lines[0], down.strides[0]}.from(top, left);
-      const Matrix destination = Matrix{lines[output], down.strides[output]}.from(top, left);
-      if (keep_bits) {
-        for (int64_t i = 0; i < rows; ++i) copy_bits(source.row(i), destination.row(i), columns);
-      } else {
-        block.pack(source, rows, columns);
-        block.unpack(rows, columns, destination);
-      }
-    }
-  });
+  parallel_ranges(
+      walk.positions(2) * tiles, std::min(tile, across.size) * std::min(tile, down.size),
+      [&](int64_t begin, int64_t end) {
+        const Block<float> block(tile, tile);
+        for (int64_t index = begin; index < end; ++index) {
+          const Lines lines = walk.lines(2, index / tiles);
+          const int64_t top = index % tiles / tiles_across * tile;
+          const int64_t left = index % tiles_across * tile;
+          const int64_t rows = std::min(tile, down.size - top);
+          const int64_t columns = std::min(tile, across.size - left);
+          const Matrix source = Matrix{lines[0], down.strides[0]}.from(top, left);
+          const Matrix destination = Matrix{lines[output], down.strides[output]}.from(top, left);
+          if (keep_bits) {
+            for (int64_t i = 0; i < rows; ++i)
+              copy_bits(source.row(i), destination.row(i), columns);
+          } else {
+            block.pack(source, rows, columns);
+            block.unpack(rows, columns, destination);
+          }
+        }
+      });
 }
 
 }  // namespace

@@ -54,6 +54,14 @@ void adamw(const AdamWFactors<double>& f, double* p, const double* g, double* m,
   }
 }
 
+void dropout_factors(const DropoutDraw& draw, uint32_t row, int64_t first, double* out, int64_t n) {
+  PhiloxWords words{};
+  for (int64_t i = 0; i < n; ++i) {
+    if (i % 8 == 0) words = philox((first + i) / 8, row, draw.key);
+    out[i] = dropout_keeps(words, i % 8, draw.threshold) ? draw.kept_factor : 0;
+  }
+}
+
 void multiply(const Product<double>& p) {
   for (int64_t i = 0; i < p.m; ++i) {
     double* const c = p.c + i * p.c_row_stride;
@@ -114,6 +122,7 @@ const Primitives<double>& f64_primitives() {
       .scale_add = scale_add,
       .exp_sum = exp_sum,
       .adamw = adamw,
+      .dropout_factors = dropout_factors,
       .multiply = multiply,
       .dot_rows = dot_rows,
       .add_weighted_rows = add_weighted_rows,

@@ -10,13 +10,13 @@ namespace weft::cpu {
 namespace {
 
 // Up to here, reading b once as it lies beats packing it.
-constexpr int64_t most_streamed_rows = 8;
+constexpr int64_t most_streamed_rows = 12;
 
 // A packed panel of b is used by every row of a tile, and the packed rows of a by every panel.
-constexpr int64_t panel_depth = 256;
+constexpr int64_t panel_depth = 384;
 constexpr int64_t panel_width = 64;
-constexpr int64_t most_tile_rows = 264;
-constexpr int64_t most_tile_columns = 384;
+constexpr int64_t most_tile_rows = 132;
+constexpr int64_t most_tile_columns = 512;
 
 struct Tile {
   int64_t batch, top, left, rows, columns;

@@ -5,6 +5,7 @@
 
 #include "backend/cpu/layout.h"
 #include "core/formulas.h"
+#include "core/philox.h"
 
 namespace weft::cpu {
 
@@ -59,6 +60,12 @@ struct AdamWFactors {
   T decay, step_size, root_correction, epsilon;
 };
 
+struct DropoutDraw {
+  PhiloxWords key;
+  uint32_t threshold;
+  double kept_factor;
+};
+
 /// An output may be the same array as an input, except in the products and the transpose.
 template <class T>
 struct Primitives {
@@ -76,6 +83,8 @@ struct Primitives {
   /// out = exp(x + shift). Returns the sum.
   T (*exp_sum)(const T* x, T shift, T* out, int64_t n);
   void (*adamw)(const AdamWFactors<T>& factors, T* p, const T* g, T* m, T* v, int64_t n);
+  /// 0 or the kept factor, for n elements of a row from `first`, a multiple of 8.
+  void (*dropout_factors)(const DropoutDraw& draw, uint32_t row, int64_t first, T* out, int64_t n);
 
   void (*multiply)(const Product<T>& product);
   /// c = a · wᵀ.

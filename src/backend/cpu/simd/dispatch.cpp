@@ -14,6 +14,7 @@
 
 #include "backend/cpu/simd/formulas-inl.h"
 #include "backend/cpu/simd/packing-inl.h"
+#include "backend/cpu/simd/philox-inl.h"
 #include "backend/cpu/simd/products-inl.h"
 #include "backend/cpu/simd/rows-inl.h"
 
@@ -31,6 +32,7 @@ const SimdPrimitives* table() {
           .scale_add = scale_add,
           .exp_sum = exp_sum,
           .adamw = adamw,
+          .dropout_factors = dropout_factors,
           .multiply = multiply,
           .dot_rows = dot_rows,
           .add_weighted_rows = add_weighted_rows,
