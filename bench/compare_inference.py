@@ -67,11 +67,11 @@ def make_model(shape: str, device: str) -> Any:
     torch.manual_seed(0)
     config = GPT2Config.from_dict({**SHAPES[shape], "bos_token_id": None, "eos_token_id": None})
     with torch.device(device):
-        model: Any = GPT2LMHeadModel(config)
+        model = GPT2LMHeadModel(config).eval().requires_grad_(False)
     for weight in model.parameters():
         if weight.ndim == 1:  # so that a dropped gain or bias shows in the logits
             weight += 0.02 * torch.randn_like(weight)
-    return model.eval()
+    return model
 
 
 def write_gguf(model: Any, path: Path) -> None:
@@ -198,7 +198,6 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     logging.disable_progress_bar()
-    torch.set_grad_enabled(False)
     use_cuda = torch.cuda.is_available() and args.device != "cpu"
     model = make_model(args.shape, "cuda" if use_cuda else "cpu")
 
