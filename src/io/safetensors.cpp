@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "core/fail.h"
 #include "core/view.h"
@@ -95,7 +96,8 @@ Entry parse_entry(const std::string& name, const Json& fields) {
 
 /// Sorts the entries by position, and checks that they fill the file from `data_start` exactly.
 void check_layout(std::vector<Entry>& entries, const ByteSource& source, uint64_t data_start) {
-  std::ranges::stable_sort(entries, {}, [](const Entry& e) { return std::pair(e.begin, e.end); });
+  std::ranges::sort(entries, {},
+                    [](const Entry& e) { return std::tie(e.begin, e.end, e.info.name); });
   uint64_t position = 0;
   for (const Entry& entry : entries) {
     if (entry.begin != position) {
@@ -239,8 +241,10 @@ void save_safetensors(const std::filesystem::path& path, std::vector<TensorInfo>
                       const std::function<Tensor(const TensorInfo&)>& produce,
                       const Metadata& metadata) {
   // Widest elements first keeps every tensor aligned, as the format allows no padding.
-  std::ranges::stable_sort(tensors, std::greater(),
-                           [](const TensorInfo& info) { return byte_size(info.dtype); });
+  std::ranges::sort(tensors, [](const TensorInfo& a, const TensorInfo& b) {
+    return byte_size(a.dtype) == byte_size(b.dtype) ? a.name < b.name
+                                                    : byte_size(a.dtype) > byte_size(b.dtype);
+  });
   const std::string header = build_header(tensors, metadata);
   const uint64_t length = header.size();
   AtomicFile file(path);

@@ -86,7 +86,8 @@ struct HttpClient::Transfer {
   std::exception_ptr error;
 
   void count_other(size_t bytes) {
-    if ((other_bytes += bytes) > max_header_bytes) {
+    other_bytes += bytes;
+    if (other_bytes > max_header_bytes) {
       fail<NetworkError>("hub", "the server sent over {} of headers or error text",
                          format_bytes(max_header_bytes));
     }
