@@ -39,6 +39,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   out_store4(out_at(INDEX), count, vec4u(!(result == vec4<T>())));
 #elif T == "f32" && (out_dtype == "u8" || out_dtype == "u16")
   out_store4(out_at(INDEX), count, bitcast<vec4u>(vec4i(result)));
+#elif T == "f32" && (out_dtype == "i32" || out_dtype == "u32")
+  // WGSL stops at the last float below the integer's limit.
+  #define LIMIT 1 << (out_dtype == "i32" ? 31 : 32)
+  let saturated = select(vec4<out_scalar>(result), vec4<out_scalar>(${LIMIT - 1}), result >= vec4(${LIMIT}.0));
+  out_store4(out_at(INDEX), count, saturated);
 #else
   out_store4(out_at(INDEX), count, vec4<out_scalar>(result));
 #end

@@ -96,7 +96,7 @@ fn ${NAME}_load4(at: u32, count: i32) -> vec4<SCALAR> {
 fn ${NAME}_words(at: u32, count: i32) -> vec4u {
   let raw = DATA[select(0u, at / 8u, count > 0)];
     #if RAGGED
-  return raw & first_halves(count);
+  return raw & leading_halves(count);
     #else
   return select(vec4(0u), raw, count > 0);
     #end

@@ -52,7 +52,7 @@ fn ${NAME}_store4(at: u32, count: i32, v: vec4<SCALAR>) {
     raw = select(old, raw, first_lanes(count));
       #else
         #if BITS == 16
-    let fresh = first_halves(count).xy;
+    let fresh = leading_halves(count).xy;
         #else
     let fresh = (1u << u32(8 * count)) - 1u;
         #end
@@ -71,7 +71,7 @@ fn ${NAME}_store8(at: u32, count: i32, v: mat2x4f) {
   if count <= 0 { return; }
   var raw = vec4(${NAME}_encode(v[0]), ${NAME}_encode(v[1]));
     #if RAGGED
-  if count < 8 { raw = (raw & first_halves(count)) | (DATA[at / 8u] & ~first_halves(count)); }
+  if count < 8 { raw = (raw & leading_halves(count)) | (DATA[at / 8u] & ~first_halves(count)); }
     #end
   DATA[at / 8u] = raw;
   #else

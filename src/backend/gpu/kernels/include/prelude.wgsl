@@ -40,7 +40,7 @@ fn first_lanes(count: i32) -> vec4<bool> {
 }
 
 // The bits of the first `count` of eight 16-bit lanes.
-fn first_halves(count: i32) -> vec4u {
+fn leading_halves(count: i32) -> vec4u {
   let low = select(vec4(0u), vec4(0xFFFFu), vec4(0, 2, 4, 6) < vec4(count));
   return select(low, vec4(0xFFFFFFFFu), vec4(1, 3, 5, 7) < vec4(count));
 }

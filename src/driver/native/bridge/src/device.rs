@@ -11,6 +11,7 @@ use crate::abi::{self, Handle, Status};
 use crate::adapters;
 use crate::failure::{Failure, Result};
 use crate::pipeline::{self, Pipeline};
+use crate::spirv;
 
 /// wgpu reports through callbacks; the first report waits here for the call that caused it.
 #[derive(Clone, Default)]
@@ -164,7 +165,9 @@ impl Driver {
     ) -> Result<Handle> {
         let pipeline =
             pipeline::compile(&self.device, self.cache.as_ref(), description, label, wgsl)?;
-        let handle = self.new_handle()?;
+        // wgpu says only that the text is wrong; naga says where.
+        let handle =
+            self.new_handle().map_err(|cause| spirv::analyse(wgsl).err().unwrap_or(cause))?;
         self.pipelines.insert(handle, pipeline);
         Ok(handle)
     }

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use naga::back::spv;
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::failure::{Failure, Result};
 
@@ -31,14 +31,22 @@ pub struct Translation {
     pub workgroup_size: [u32; 3],
 }
 
-pub fn translate(wgsl: &str) -> Result<Translation> {
+/// Parses and validates, with errors that quote the line at fault.
+pub fn analyse(wgsl: &str) -> Result<(naga::Module, ModuleInfo)> {
     let module = naga::front::wgsl::parse_str(wgsl)
         .map_err(|error| Failure::new(error.emit_to_string(wgsl)))?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+    // naga takes every call's result as divergent, and so refuses matrices in nearly any loop.
+    let checks = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY;
+    let info = Validator::new(checks, Capabilities::all())
         .subgroup_stages(naga::valid::ShaderStages::COMPUTE)
         .subgroup_operations(naga::valid::SubgroupOperationSet::all())
         .validate(&module)
         .map_err(|error| Failure::new(error.emit_to_string(wgsl)))?;
+    Ok((module, info))
+}
+
+pub fn translate(wgsl: &str) -> Result<Translation> {
+    let (module, info) = analyse(wgsl)?;
     let options = spv::Options {
         lang_version: (1, 3),
         flags: spv::WriterFlags::empty(),
