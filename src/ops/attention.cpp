@@ -114,7 +114,7 @@ Tensors unpack(const Tensors& inputs, int64_t heads) {
 }
 
 // The op's inputs come first among the saved tensors, and these follow.
-enum Saved { saved_mask, saved_key, saved_out, saved_log_sum_exp };
+enum SavedByAttention { saved_mask, saved_key, saved_out, saved_log_sum_exp };
 
 /// `args` holds the settings, and no tensors.
 void attention_backward(Backward& pass, AttentionArgs args) {

@@ -112,7 +112,7 @@ void run_chunks(const Projection& head, const Tensors& inputs, const Tensor& ids
   }
 }
 
-enum Saved { saved_ids = projection_inputs, saved_d_rows, saved_d_weight, saved_d_bias };
+enum SavedByHead { saved_ids = projection_inputs, saved_d_rows, saved_d_weight, saved_d_bias };
 
 void head_backward(Backward& pass, const Projection& head) {
   if (Backward::is_differentiated()) {

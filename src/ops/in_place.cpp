@@ -20,8 +20,8 @@ Tensor checked_source(std::string_view op, const Tensor& destination, const Tens
   return source;
 }
 
-const Tensor& update(std::string_view op, Formula formula, const Tensor& destination,
-                     const Operand& source) {
+void update(std::string_view op, Formula formula, const Tensor& destination,
+            const Operand& source) {
   Operand operands[] = {destination, source};
   operands[1].tensor = checked_source(op, destination, source.tensor);
   const DType dtype = common_dtype(operands, formula_info(formula).domain);
@@ -31,7 +31,6 @@ const Tensor& update(std::string_view op, Formula formula, const Tensor& destina
   }
   map_into(destination, formula, operands, compute_dtype(dtype));
   storage_of(destination).mark_changed();
-  return destination;
 }
 
 }  // namespace
@@ -48,20 +47,20 @@ void assign(const Tensor& destination, const Operand& source) {
 
 void fill(const Tensor& destination, double value) { assign(destination, value); }
 
-const Tensor& operator+=(const Tensor& destination, const Operand& source) {
-  return update("+=", Formula::add, destination, source);
+void operator+=(const Tensor& destination, const Operand& source) {
+  update("+=", Formula::add, destination, source);
 }
 
-const Tensor& operator-=(const Tensor& destination, const Operand& source) {
-  return update("-=", Formula::subtract, destination, source);
+void operator-=(const Tensor& destination, const Operand& source) {
+  update("-=", Formula::subtract, destination, source);
 }
 
-const Tensor& operator*=(const Tensor& destination, const Operand& source) {
-  return update("*=", Formula::multiply, destination, source);
+void operator*=(const Tensor& destination, const Operand& source) {
+  update("*=", Formula::multiply, destination, source);
 }
 
-const Tensor& operator/=(const Tensor& destination, const Operand& source) {
-  return update("/=", Formula::divide, destination, source);
+void operator/=(const Tensor& destination, const Operand& source) {
+  update("/=", Formula::divide, destination, source);
 }
 
 }  // namespace weft

@@ -11,7 +11,7 @@ using namespace ops;
 namespace {
 
 constexpr int input_residual = projection_inputs;
-enum Saved { saved_weight_operand = projection_inputs, saved_pre_activation };
+enum SavedByLinear { saved_weight_operand = projection_inputs, saved_pre_activation };
 
 /// x (…, n) as (1, rows, n); undefined if x is.
 Tensor as_one_batch(const Tensor& x) {

@@ -13,9 +13,9 @@ void assign(const Tensor& destination, const Operand& source);
 void fill(const Tensor& destination, double value);
 
 // An integer destination refuses a floating result.
-const Tensor& operator+=(const Tensor& destination, const Operand& source);
-const Tensor& operator-=(const Tensor& destination, const Operand& source);
-const Tensor& operator*=(const Tensor& destination, const Operand& source);
-const Tensor& operator/=(const Tensor& destination, const Operand& source);
+void operator+=(const Tensor& destination, const Operand& source);
+void operator-=(const Tensor& destination, const Operand& source);
+void operator*=(const Tensor& destination, const Operand& source);
+void operator/=(const Tensor& destination, const Operand& source);
 
 }  // namespace weft
