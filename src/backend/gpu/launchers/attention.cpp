@@ -39,7 +39,8 @@ Tiling choose_tiling(const Capabilities& capabilities, const AttentionArgs& args
   const int64_t subgroup = capabilities.adapter.subgroup_max;
   const bool is_f16 = args.k.dtype() == DType::f16 && args.v.dtype() == DType::f16;
   if (is_f16 && fragment != 0 && depth % fragment == 0 && depth <= 128 && subgroup >= fragment) {
-    for (const int64_t block : {64, 32}) {
+    // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
+    for (const int64_t block : {fragment == 8 ? 8 : 64, 32}) {
       const Tiling tiling = {4 * fragment, block, false, 4};
       if (matrix_kernel_bytes(tiling, pass, depth) <= budget && block * fragment >= 8 * subgroup)
         return tiling;

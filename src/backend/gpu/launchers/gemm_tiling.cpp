@@ -11,6 +11,15 @@ constexpr GemmTiling register_tilings[] = {
 constexpr GemmTiling matrix_tilings[] = {
     {128, 128, 32, 2, 2, 2, 1}, {128, 128, 32, 1, 2, 2, 2}, {64, 64, 64, 1, 2, 2, 2}};
 
+// Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
+constexpr GemmTiling small_fragment_tilings[] = {{32, 32, 16, 2, 2, 2, 2}};
+
+std::span<const GemmTiling> table_for(int fragment) {
+  if (fragment == 0) return register_tilings;
+  if (fragment == 8) return small_fragment_tilings;
+  return matrix_tilings;
+}
+
 int64_t workgroup_bytes(const GemmTiling& tiling, int fragment) {
   const int64_t sides = tiling.m + tiling.n;
   if (!tiling.uses_matrices()) return 4 * sides * tiling.k * tiling.stages;
@@ -23,9 +32,8 @@ int64_t workgroup_bytes(const GemmTiling& tiling, int fragment) {
 }  // namespace
 
 std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matrices) {
-  using Table = std::span<const GemmTiling>;
   std::vector<GemmTiling> fitting;
-  for (const GemmTiling& tiling : matrices ? Table(matrix_tilings) : Table(register_tilings)) {
+  for (const GemmTiling& tiling : table_for(matrices ? capabilities.fragment_side() : 0)) {
     if (workgroup_bytes(tiling, capabilities.fragment_side()) <=
             capabilities.limits().workgroup_bytes &&
         tiling.warps_m * tiling.warps_n * capabilities.adapter.subgroup_max <=

@@ -71,7 +71,7 @@ fn ${NAME}_store8(at: u32, count: i32, v: mat2x4f) {
   if count <= 0 { return; }
   var raw = vec4(${NAME}_encode(v[0]), ${NAME}_encode(v[1]));
     #if RAGGED
-  if count < 8 { raw = (raw & leading_halves(count)) | (DATA[at / 8u] & ~first_halves(count)); }
+  if count < 8 { raw = (raw & leading_halves(count)) | (DATA[at / 8u] & ~leading_halves(count)); }
     #end
   DATA[at / 8u] = raw;
   #else
