@@ -87,7 +87,7 @@ GenerationConfig GenerationConfig::from_json(std::string_view text) {
   if (!json["sampling"].is_null()) config.sampling = read_sampling(json["sampling"]);
   config.repetition_penalty = json["repetition_penalty"].value_or(config.repetition_penalty);
   config.seed = json["seed"].as_optional<uint64_t>();
-  config.stop = json["stop"].value_or(config.stop);
+  if (!json["stop"].is_null()) config.stop = json["stop"].as<std::vector<std::string>>();
   config.end_ids = json["end_ids"].as_optional<std::vector<int32_t>>();
   config.context = json["context"].as_optional<int64_t>();
   return config;

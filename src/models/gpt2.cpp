@@ -18,7 +18,7 @@ void check_rate(double rate) {
   }
 }
 
-const Gpt2Config& checked(const Gpt2Config& config) {
+Gpt2Config checked(const Gpt2Config& config) {
   constexpr int64_t largest_size = int64_t{1} << 28;
   const std::pair<std::string_view, int64_t> sizes[] = {
       {"vocabulary", config.vocab_size}, {"context", config.context_length},
