@@ -88,6 +88,9 @@ std::unique_ptr<Transformer> random_gpt2(const Device& device, DType dtype) {
     if (weight.rank() == 2 && dtype != weight.dtype()) set_data(weight, cast(weight, dtype));
   }
   model->to(device);
+  // The f32 values were only a step on the way, which a loaded model does not take.
+  device.release_cached_memory();
+  device.reset_peak_memory();
   return model;
 }
 
