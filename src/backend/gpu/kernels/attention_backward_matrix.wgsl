@@ -14,7 +14,7 @@
 #define KEY_QUADS (BY_KEYS ? ROWS : BLOCK) / 4
 var<workgroup> d_weights: array<vec4f, SCORE_QUADS>;
 #if BY_KEYS
-var<workgroup> d_scores: array<vec4h, WEIGHT_QUADS>;
+var<workgroup> d_scores: array<vec4u, WEIGHT_OCTETS>;
 #end
 #define D_SCORES BY_KEYS ? "d_scores" : "weights"
 
@@ -29,17 +29,13 @@ fn differentiate(corner: vec2u, pair: vec2u, statistics: vec2f) {
   let key = corner.y + pair.y;
   let kept = kept8(query, key);
   let source = pair.x * ${KEY_QUADS + 1}u + pair.y / 4u;
-  let destination = 2u * (pair.x * ${KEY_QUADS / 2 + 1}u + pair.y / 8u);
+  let destination = pair.x * ${KEY_QUADS / 2 + 1}u + pair.y / 8u;
 #for h in 0..2
   let g${h} = gradient(query, key + ${4 * h}u, statistics, scores[source + ${h}u], d_weights[source + ${h}u], kept[${h}]);
 #end
-#for h in 0..2
-  D_SCORES[destination + ${h}u] = vec4h(g${h}.d_scores);
-#end
+  D_SCORES[destination] = pack_octet(mat2x4f(g0.d_scores, g1.d_scores));
 #if BY_KEYS
-  #for h in 0..2
-  weights[destination + ${h}u] = vec4h(g${h}.weights);
-  #end
+  weights[destination] = pack_octet(mat2x4f(g0.weights, g1.weights));
 #end
 }
 

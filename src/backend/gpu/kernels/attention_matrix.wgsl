@@ -64,8 +64,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
     {
       let raised = mat2x4f(exp2(seen${o}[0] - shift), exp2(seen${o}[1] - shift));
       total += sum8(raised);
-      let kept = times8(raised, kept8(query, key${o}));
-      set_own_weights(thread, ${o}u, vec4(pack_halves(kept[0]), pack_halves(kept[1])));
+      set_own_weights(thread, ${o}u, pack_octet(times8(raised, kept8(query, key${o}))));
     }
 #end
 

@@ -17,7 +17,7 @@ fn ${X}_octet(row: u32, column: u32) -> vec4u {
 
 // Where the fragment at (index, k) of a stage starts.
 fn ${X}_fragment(stage: u32, index: u32, k: u32) -> u32 {
-  return stage * ${X}_tile_size + ${ALONG_K ? "index" : "k"} * ${X}_tile_pitch + ${ALONG_K ? "k" : "index"} / 4u;
+  return stage * ${X}_tile_size + ${ALONG_K ? "index" : "k"} * ${X}_tile_pitch + ${ALONG_K ? "k" : "index"} / 8u;
 }
 #end
 

@@ -11,15 +11,15 @@
 #define SHARERS THREADS / ROWS
 #define OCTETS BLOCK / 8 / SHARERS
 #define SCORE_PITCH BLOCK / 4 + 1
-#define WEIGHT_PITCH BLOCK / 4 + 2
+#define WEIGHT_PITCH BLOCK / 8 + 1
 // Passes of BLOCK columns that cover a row of D.
 #define PASSES (D + BLOCK - 1) / BLOCK
 
 // Large enough for either way round: ROWS by BLOCK, or BLOCK by ROWS.
 #define SCORE_QUADS ROWS * BLOCK / 4 + max(ROWS, BLOCK)
-#define WEIGHT_QUADS ROWS * BLOCK / 4 + 2 * max(ROWS, BLOCK)
+#define WEIGHT_OCTETS ROWS * BLOCK / 8 + max(ROWS, BLOCK)
 var<workgroup> scores: array<vec4f, SCORE_QUADS>;
-var<workgroup> weights: array<vec4h, WEIGHT_QUADS>;
+var<workgroup> weights: array<vec4u, WEIGHT_OCTETS>;
 
 fn own_column(thread: u32, octet: u32) -> u32 {
   return 8u * (octet * SHARERS + thread % SHARERS);
@@ -35,12 +35,14 @@ fn own_scores(thread: u32, octet: u32) -> mat2x4f {
 }
 
 fn set_own_weights(thread: u32, octet: u32, halves: vec4u) {
-  let at = 2u * (thread / SHARERS * ${WEIGHT_PITCH / 2}u + own_column(thread, octet) / 8u);
-  weights[at] = bitcast<vec4h>(halves.xy);
-  weights[at + 1u] = bitcast<vec4h>(halves.zw);
+  weights[thread / SHARERS * WEIGHT_PITCH + own_column(thread, octet) / 8u] = halves;
 }
 
-// Where a subgroup's fragment starts, in an array of ROWS rows.
-fn warp_at(warp: u32, pitch: u32, across: u32) -> u32 {
-  return warp * FRAGMENT * pitch + across * FRAGMENT_QUADS;
+// Where a subgroup's fragment starts.
+fn scores_at(warp: u32, across: u32) -> u32 {
+  return warp * FRAGMENT * SCORE_PITCH + across * FRAGMENT_QUADS;
+}
+
+fn weights_at(warp: u32, across: u32) -> u32 {
+  return warp * FRAGMENT * WEIGHT_PITCH + across * FRAGMENT_OCTETS;
 }

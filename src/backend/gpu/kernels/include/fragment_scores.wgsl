@@ -5,14 +5,14 @@
   {
     var dots = Sums();
   #for d in 0..DEPTH
-    let streamed${d} = coopLoad<Right>(&${STREAMED}_tile[${j * FRAGMENT}u * ${STREAMED}_tile_pitch + ${d * FRAGMENT_QUADS}u],
+    let streamed${d} = coopLoad<Right>(&${STREAMED}_tile[${j * FRAGMENT}u * ${STREAMED}_tile_pitch + ${d * FRAGMENT_OCTETS}u],
                                        ${STREAMED}_tile_pitch);
     dots = coopMultiplyAdd(${KEPT}${d}, streamed${d}, dots);
   #end
   #if BY_KEYS
     coopStore(dots, &INTO[${j * FRAGMENT * (ROWS / 4 + 1)}u + warp * FRAGMENT_QUADS], ${ROWS / 4 + 1}u);
   #else
-    coopStoreT(dots, &INTO[warp_at(warp, SCORE_PITCH, ${j}u)], ${SCORE_PITCH}u);
+    coopStoreT(dots, &INTO[scores_at(warp, ${j}u)], ${SCORE_PITCH}u);
   #end
   }
 #end

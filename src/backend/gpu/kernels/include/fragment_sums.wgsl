@@ -4,12 +4,12 @@
 #for j in 0..ACROSS
   {
   #if BY_KEYS
-    let by = coopLoad<Left>(&FROM[${j * FRAGMENT * (ROWS / 4 + 2)}u + warp * FRAGMENT_QUADS], ${ROWS / 4 + 2}u);
+    let by = coopLoad<Left>(&FROM[${j * FRAGMENT * (ROWS / 8 + 1)}u + warp * FRAGMENT_OCTETS], ${ROWS / 8 + 1}u);
   #else
-    let by = coopLoadT<Left>(&FROM[warp_at(warp, WEIGHT_PITCH, ${j}u)], ${WEIGHT_PITCH}u);
+    let by = coopLoadT<Left>(&FROM[weights_at(warp, ${j}u)], ${WEIGHT_PITCH}u);
   #end
   #for d in 0..DEPTH
-    let streamed${d} = coopLoadT<Right>(&${STREAMED}_tile[${j * FRAGMENT}u * ${STREAMED}_tile_pitch + ${d * FRAGMENT_QUADS}u],
+    let streamed${d} = coopLoadT<Right>(&${STREAMED}_tile[${j * FRAGMENT}u * ${STREAMED}_tile_pitch + ${d * FRAGMENT_OCTETS}u],
                                         ${STREAMED}_tile_pitch);
     ${SUMS}${d} = coopMultiplyAdd(by, streamed${d}, ${SUMS}${d});
   #end

@@ -6,5 +6,6 @@ alias Right = coop_mat${FRAGMENT}x${FRAGMENT}<f16, B>;
 alias Sums = coop_mat${FRAGMENT}x${FRAGMENT}<f32, C>;
 
 #define THREADS WARPS * SUBGROUP_MAX
-// Workgroup arrays hold vectors of four, so offsets and pitches count those.
+// Offsets and pitches count the 16-byte entries of workgroup arrays: four f32, or eight packed f16.
+#define FRAGMENT_OCTETS FRAGMENT / 8
 #define FRAGMENT_QUADS FRAGMENT / 4

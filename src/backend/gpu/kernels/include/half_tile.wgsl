@@ -4,11 +4,11 @@
 #define OCTETS COLUMNS / 8
 #define ROUNDS (ROWS * OCTETS + THREADS - 1) / THREADS
 // Sixteen bytes of padding put the rows of a fragment in different memory banks.
-#define PITCH COLUMNS / 4 + 2
+#define PITCH OCTETS + 1
 
 const ${NAME}_pitch = ${PITCH}u;
 const ${NAME}_size = ${ROWS * PITCH}u;
-var<workgroup> NAME: array<vec4h, ${STAGES * ROWS * PITCH}>;
+var<workgroup> NAME: array<vec4u, ${STAGES * ROWS * PITCH}>;
 var<private> ${NAME}_fetched: array<vec4u, ROUNDS>;
 
 // Threads that are left over repeat the first pieces.
@@ -29,11 +29,7 @@ fn fetch_${NAME}(thread: u32, row: u32, column: u32) {
 
 fn stage_${NAME}(thread: u32, stage: u32) {
 #for round in 0..ROUNDS
-  {
-    let piece = ${NAME}_piece(thread, ${round}u);
-    let at = 2u * (stage * ${ROWS * PITCH / 2}u + piece.x * ${PITCH / 2}u + piece.y);
-    NAME[at] = bitcast<vec4h>(${NAME}_fetched[${round}].xy);
-    NAME[at + 1u] = bitcast<vec4h>(${NAME}_fetched[${round}].zw);
-  }
+  let piece${round} = ${NAME}_piece(thread, ${round}u);
+  NAME[stage * ${NAME}_size + piece${round}.x * PITCH + piece${round}.y] = ${NAME}_fetched[${round}];
 #end
 }

@@ -7,7 +7,7 @@
   #end
   workgroupBarrier();
   #for d in pass * ACROSS..min(DEPTH, (pass + 1) * ACROSS)
-  let ${X}${d} = coopLoadT<Left>(&weights[warp_at(warp, WEIGHT_PITCH, ${d % ACROSS}u)], ${WEIGHT_PITCH}u);
+  let ${X}${d} = coopLoadT<Left>(&weights[weights_at(warp, ${d % ACROSS}u)], ${WEIGHT_PITCH}u);
   #end
   workgroupBarrier();
 #end

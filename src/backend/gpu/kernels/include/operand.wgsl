@@ -117,8 +117,7 @@ fn ${NAME}_halves(at: u32, count: i32) -> vec4u {
     #if WIDTH == 8 && DTYPE == "f16"
   return ${NAME}_words(at, count);
     #else
-  let v = ${NAME}_load8(at, count);
-  return vec4(pack_halves(v[0]), pack_halves(v[1]));
+  return pack_octet(${NAME}_load8(at, count));
     #end
 }
   #end

@@ -53,12 +53,13 @@ fn max_of(v: vec4f) -> f32 {
   return max(max(v.x, v.y), max(v.z, v.w));
 }
 
+// Not a bitcast from vec4h, which NVIDIA's compiler makes far slower.
 fn pack_halves(v: vec4f) -> vec2u {
-#if HAS_F16
-  return bitcast<vec2u>(vec4h(v));
-#else
   return vec2(pack2x16float(v.xy), pack2x16float(v.zw));
-#end
+}
+
+fn pack_octet(v: mat2x4f) -> vec4u {
+  return vec4(pack_halves(v[0]), pack_halves(v[1]));
 }
 
 fn unpack_halves(words: vec2u) -> vec4f {

@@ -4,7 +4,7 @@
 #for pass in 0..PASSES
   #define END min(DEPTH, (pass + 1) * ACROSS)
   #for d in pass * ACROSS..END
-  coopStoreT(${SUMS}${d}, &scores[warp_at(warp, SCORE_PITCH, ${d % ACROSS}u)], ${SCORE_PITCH}u);
+  coopStoreT(${SUMS}${d}, &scores[scores_at(warp, ${d % ACROSS}u)], ${SCORE_PITCH}u);
   #end
   workgroupBarrier();
   #for octet in 0..OCTETS
@@ -23,7 +23,7 @@
   workgroupBarrier();
   #if OUT == ""
     #for d in pass * ACROSS..END
-  ${SUMS}${d} = coopLoadT<Sums>(&scores[warp_at(warp, SCORE_PITCH, ${d % ACROSS}u)], ${SCORE_PITCH}u);
+  ${SUMS}${d} = coopLoadT<Sums>(&scores[scores_at(warp, ${d % ACROSS}u)], ${SCORE_PITCH}u);
     #end
   workgroupBarrier();
   #end

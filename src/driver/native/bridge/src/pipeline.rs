@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::abi;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::spirv;
 
 pub struct Pipeline {
@@ -50,6 +50,13 @@ fn shader_module(
 ) -> Result<wgpu::ShaderModule> {
     if uses_matrices && device.adapter_info().backend == wgpu::Backend::Vulkan {
         let translation = spirv::translate(wgsl)?;
+        // wgpu checks nothing in a module that is passed through, and drivers may not either.
+        if translation.workgroup_bytes > device.limits().max_compute_workgroup_storage_size {
+            return Err(Failure::new(format!(
+                "{} bytes of workgroup memory are too many",
+                translation.workgroup_bytes
+            )));
+        }
         let entry_points = [wgpu::PassthroughShaderEntryPoint {
             name: "main".into(),
             workgroup_size: translation.workgroup_size.into(),

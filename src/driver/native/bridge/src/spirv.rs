@@ -1,9 +1,13 @@
-//! Translates matrix kernels to SPIR-V that is right under the Vulkan memory model.
+//! Translates matrix kernels to SPIR-V, and mends two things in naga's output.
 //!
-//! Cooperative matrices switch naga's output to that model, where a barrier orders only accesses
+//! Cooperative matrices switch it to the Vulkan memory model, where a barrier orders only accesses
 //! that are marked as shared. naga marks none, so this adds the marks for workgroup memory.
+//!
+//! naga gives a loaded fragment the scalar type of its pointer, whatever type the kernel names.
+//! Kernels load f16 fragments from `vec4<u32>` arrays, which alone are sure to be aligned to 16
+//! bytes and to be stored 16 at a time, so this gives those fragments their f16 type back.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use naga::back::spv;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -12,12 +16,15 @@ use crate::failure::{Failure, Result};
 
 const HEADER_WORDS: usize = 5;
 
+const OP_TYPE_INT: u32 = 21;
+const OP_TYPE_FLOAT: u32 = 22;
 const OP_TYPE_POINTER: u32 = 32;
 const OP_VARIABLE: u32 = 59;
 const OP_LOAD: u32 = 61;
 const OP_STORE: u32 = 62;
 const OP_ACCESS_CHAIN: u32 = 65;
 const OP_CONTROL_BARRIER: u32 = 224;
+const OP_TYPE_MATRIX: u32 = 4456;
 const OP_MATRIX_LOAD: u32 = 4457;
 const OP_MATRIX_STORE: u32 = 4458;
 
@@ -29,6 +36,7 @@ const NON_PRIVATE_POINTER: u32 = 0x20;
 pub struct Translation {
     pub words: Vec<u32>,
     pub workgroup_size: [u32; 3],
+    pub workgroup_bytes: u32,
 }
 
 /// Parses and validates, with errors that quote the line at fault.
@@ -48,7 +56,7 @@ pub fn analyse(wgsl: &str) -> Result<(naga::Module, ModuleInfo)> {
 pub fn translate(wgsl: &str) -> Result<Translation> {
     let (module, info) = analyse(wgsl)?;
     let options = spv::Options {
-        lang_version: (1, 3),
+        lang_version: (1, 6),
         flags: spv::WriterFlags::empty(),
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         force_loop_bounding: false,
@@ -58,8 +66,19 @@ pub fn translate(wgsl: &str) -> Result<Translation> {
     };
     let words = spv::write_vec(&module, &info, &options, None).map_err(Failure::new)?;
     Ok(Translation {
-        words: mark_workgroup_accesses(&words),
+        words: mark_workgroup_accesses(&retype_packed_fragments(&words)?),
         workgroup_size: module.entry_points[0].workgroup_size,
+        workgroup_bytes: module
+            .global_variables
+            .iter()
+            .filter(|(handle, variable)| {
+                variable.space == naga::AddressSpace::WorkGroup
+                    && !info.get_entry_point(0)[*handle].is_empty()
+            })
+            .map(|(_, variable)| {
+                module.types[variable.ty].inner.size(module.to_ctx()).next_multiple_of(16)
+            })
+            .sum(),
     })
 }
 
@@ -70,6 +89,42 @@ fn instructions(words: &[u32]) -> impl Iterator<Item = (u32, &[u32])> {
         rest = tail;
         Some((instruction[0] & 0xFFFF, &instruction[1..]))
     })
+}
+
+fn push(module: &mut Vec<u32>, opcode: u32, operands: &[u32]) {
+    module.push(opcode | ((operands.len() as u32 + 1) << 16));
+    module.extend_from_slice(operands);
+}
+
+fn retype_packed_fragments(words: &[u32]) -> Result<Vec<u32>> {
+    let declared = |wanted| {
+        instructions(words)
+            .filter(move |(opcode, _)| *opcode == wanted)
+            .map(|(_, operands)| operands)
+    };
+    let is_integer = |id| declared(OP_TYPE_INT).any(|operands| operands[0] == id);
+    let is_half = |id| declared(OP_TYPE_FLOAT).any(|operands| operands == [id, 16]);
+
+    // A matrix type's operands are its id, its scalar type, and then its scope, shape and role.
+    let mut halves_for = HashMap::new();
+    for packed in declared(OP_TYPE_MATRIX).filter(|operands| is_integer(operands[1])) {
+        let named = declared(OP_TYPE_MATRIX)
+            .find(|operands| is_half(operands[1]) && operands[2..] == packed[2..])
+            .ok_or_else(|| Failure::new("only f16 fragments can be loaded from integers"))?;
+        halves_for.insert(packed[0], named[0]);
+    }
+
+    let mut module = words[..HEADER_WORDS].to_vec();
+    for (opcode, operands) in instructions(words) {
+        match (opcode, operands.first().and_then(|id| halves_for.get(id))) {
+            (OP_TYPE_MATRIX, Some(_)) => {}
+            (OP_MATRIX_LOAD, Some(&halves)) => {
+                push(&mut module, opcode, &[&[halves], &operands[1..]].concat())
+            }
+            _ => push(&mut module, opcode, operands),
+        }
+    }
+    Ok(module)
 }
 
 fn mark_workgroup_accesses(words: &[u32]) -> Vec<u32> {
@@ -101,13 +156,14 @@ fn mark_workgroup_accesses(words: &[u32]) -> Vec<u32> {
             }
             _ => None,
         };
-        let start = marked.len();
-        marked.push(opcode);
-        marked.extend_from_slice(operands);
-        if let Some(mark) = mark {
-            marked.extend([mark | NON_PRIVATE_POINTER, scope]);
+        match mark {
+            Some(mark) => push(
+                &mut marked,
+                opcode,
+                &[operands, &[mark | NON_PRIVATE_POINTER, scope]].concat(),
+            ),
+            None => push(&mut marked, opcode, operands),
         }
-        marked[start] |= ((marked.len() - start) as u32) << 16;
     }
     marked
 }
