@@ -7,8 +7,11 @@
 
 namespace weft::nn {
 
-/// Copies each saved tensor into the target of its name, and into that one's f16 copy. Throws
-/// FormatError before it changes anything, unless the two lists match.
+/// `assign` for a tensor that may be a parameter: unrecorded, and into its f16 copy too.
+void overwrite(const Tensor& target, const Operand& source);
+
+/// Overwrites each target with the saved tensor of its name. Throws FormatError before it changes
+/// anything, unless the two lists match.
 void restore(std::string_view where, const std::vector<NamedTensor>& targets,
              const std::vector<NamedTensor>& saved);
 

@@ -56,17 +56,21 @@ void check_match(std::string_view where, const TensorsByName& targets, const Ten
 
 }  // namespace
 
+void overwrite(const Tensor& target, const Operand& source) {
+  const NoGrad no_grad;
+  assign(target, source);
+  if (const Tensor half = half_copy(target); half.defined()) assign(half, target);
+}
+
 void restore(std::string_view where, const std::vector<NamedTensor>& targets,
              const std::vector<NamedTensor>& saved) {
   const TensorsByName sources = by_name(where, saved);
   check_match(where, by_name(where, targets), sources);
-  const NoGrad no_grad;
   for (const auto& [name, target] : targets) {
     if (target.numel() == 0) continue;
     // Converted first, since a GPU lacks some of the dtypes that files hold.
     const Tensor source = view::contiguous(sources.at(name), target.dtype());
-    assign(target, view::to_device(source, target.device()));
-    if (const Tensor half = half_copy(target); half.defined()) assign(half, target);
+    overwrite(target, view::to_device(source, target.device()));
   }
 }
 

@@ -1,0 +1,13 @@
+// Layers, losses, initialisers, and saving and loading.
+#pragma once
+
+#include "weft/nn/attention.h"
+#include "weft/nn/conv.h"
+#include "weft/nn/init.h"
+#include "weft/nn/kv_cache.h"
+#include "weft/nn/layers.h"
+#include "weft/nn/losses.h"
+#include "weft/nn/norms.h"
+#include "weft/nn/sequential.h"
+#include "weft/nn/state.h"
+#include "weft/nn/stateless.h"

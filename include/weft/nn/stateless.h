@@ -1,0 +1,93 @@
+// Layers without parameters. Each applies the op of its name.
+#pragma once
+
+#include <cstdint>
+
+#include "weft/autograd.h"
+#include "weft/nn/module.h"
+#include "weft/ops/conv.h"
+
+namespace weft::nn {
+
+/// Any function of one tensor as a layer, such as an activation of your own.
+class Lambda : public Module {
+ public:
+  explicit Lambda(UnaryFunction function);
+
+  Tensor operator()(const Tensor& x) const { return function_(x); }
+
+ private:
+  UnaryFunction function_;
+};
+
+struct ReLU : Lambda {
+  ReLU();
+};
+
+struct LeakyReLU : Lambda {
+  explicit LeakyReLU(double slope = 0.01);
+};
+
+struct ELU : Lambda {
+  explicit ELU(double alpha = 1);
+};
+
+enum class GeluForm { exact, tanh };
+
+struct GELU : Lambda {
+  explicit GELU(GeluForm form = GeluForm::exact);
+};
+
+struct SiLU : Lambda {
+  SiLU();
+};
+
+struct Sigmoid : Lambda {
+  Sigmoid();
+};
+
+struct Tanh : Lambda {
+  Tanh();
+};
+
+struct Softmax : Lambda {
+  explicit Softmax(int axis = -1);
+};
+
+struct Softplus : Lambda {
+  Softplus();
+};
+
+/// By default, merges all axes but the batch's.
+struct Flatten : Lambda {
+  explicit Flatten(int first = 1, int last = -1);
+};
+
+struct MaxPool1d : Lambda {
+  explicit MaxPool1d(int64_t window, const Pool1dOptions& options = {});
+};
+
+struct MaxPool2d : Lambda {
+  explicit MaxPool2d(Size2d window, const Pool2dOptions& options = {});
+};
+
+struct AvgPool1d : Lambda {
+  explicit AvgPool1d(int64_t window, const Pool1dOptions& options = {});
+};
+
+struct AvgPool2d : Lambda {
+  explicit AvgPool2d(Size2d window, const Pool2dOptions& options = {});
+};
+
+/// Does nothing in eval mode.
+class Dropout : public Module {
+ public:
+  explicit Dropout(double rate = 0.5);
+
+  Tensor operator()(const Tensor& x) const;
+
+ private:
+  double rate_;
+};
+
+}  // namespace weft::nn

@@ -1,0 +1,48 @@
+#include "weft/nn/stateless.h"
+
+#include "nn/checks.h"
+#include "weft/ops/dropout.h"
+#include "weft/ops/elementwise.h"
+#include "weft/ops/layout.h"
+#include "weft/ops/reduce.h"
+
+namespace weft::nn {
+namespace {
+
+/// An op with all its arguments but the first fixed.
+template <class Op, class... Args>
+UnaryFunction with(Op op, Args... arguments) {
+  return [=](const Tensor& x) { return op(x, arguments...); };
+}
+
+}  // namespace
+
+Lambda::Lambda(UnaryFunction function) : function_(std::move(function)) {
+  if (!function_) fail<ArgumentError>("Lambda", "the function is empty");
+}
+
+ReLU::ReLU() : Lambda(relu) {}
+LeakyReLU::LeakyReLU(double slope) : Lambda(with(leaky_relu, slope)) {}
+ELU::ELU(double alpha) : Lambda(with(elu, alpha)) {}
+GELU::GELU(GeluForm form) : Lambda(form == GeluForm::exact ? gelu : gelu_tanh) {}
+SiLU::SiLU() : Lambda(silu) {}
+Sigmoid::Sigmoid() : Lambda(sigmoid) {}
+Tanh::Tanh() : Lambda(tanh) {}
+Softmax::Softmax(int axis) : Lambda(with(softmax, axis)) {}
+Softplus::Softplus() : Lambda(softplus) {}
+Flatten::Flatten(int first, int last) : Lambda(with(flatten, first, last)) {}
+
+MaxPool1d::MaxPool1d(int64_t window, const Pool1dOptions& options)
+    : Lambda(with(max_pool1d, window, options)) {}
+MaxPool2d::MaxPool2d(Size2d window, const Pool2dOptions& options)
+    : Lambda(with(max_pool2d, window, options)) {}
+AvgPool1d::AvgPool1d(int64_t window, const Pool1dOptions& options)
+    : Lambda(with(avg_pool1d, window, options)) {}
+AvgPool2d::AvgPool2d(Size2d window, const Pool2dOptions& options)
+    : Lambda(with(avg_pool2d, window, options)) {}
+
+Dropout::Dropout(double rate) : rate_(rate) { check_share("Dropout", "the rate", rate); }
+
+Tensor Dropout::operator()(const Tensor& x) const { return is_training() ? dropout(x, rate_) : x; }
+
+}  // namespace weft::nn
