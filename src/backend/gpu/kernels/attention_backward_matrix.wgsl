@@ -7,8 +7,8 @@
 #define KEPT_2 BY_KEYS ? "v" : "d_out"
 #define STREAMED_1 BY_KEYS ? "q" : "k"
 #define STREAMED_2 BY_KEYS ? "d_out" : "v"
-#include "include/half_tile.wgsl" NAME="${STREAMED_1}_tile", LOAD="${STREAMED_1}_row_octet", ROWS=BLOCK, COLUMNS=D, STAGES=1
-#include "include/half_tile.wgsl" NAME="${STREAMED_2}_tile", LOAD="${STREAMED_2}_row_octet", ROWS=BLOCK, COLUMNS=D, STAGES=1
+#include "include/half_tile.wgsl" NAME="${STREAMED_1}_tile", LOAD="${STREAMED_1}_row_octet", ROWS=BLOCK, COLUMNS=D
+#include "include/half_tile.wgsl" NAME="${STREAMED_2}_tile", LOAD="${STREAMED_2}_row_octet", ROWS=BLOCK, COLUMNS=D
 
 // All four arrays are [query][key], with KEY_QUADS quads to a query, and padding.
 #define KEY_QUADS (BY_KEYS ? ROWS : BLOCK) / 4
@@ -44,6 +44,11 @@ fn fetch(thread: u32, block: u32) {
   fetch_${STREAMED_2}_tile(thread, block, 0u);
 }
 
+fn stage(thread: u32) {
+  stage_${STREAMED_1}_tile(thread);
+  stage_${STREAMED_2}_tile(thread);
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32,
         @builtin(subgroup_id) subgroup: u32) {
@@ -65,9 +70,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   for (var shared_by = 0u; shared_by < ${BY_KEYS ? "p.group_size" : "1u"}; shared_by++) {
     head = work.head + shared_by;
     fetch(thread, start);
+    stage(thread);
     for (var block = start; block < end; block += BLOCK) {
-      stage_${STREAMED_1}_tile(thread, 0u);
-      stage_${STREAMED_2}_tile(thread, 0u);
       let corner = ${BY_KEYS ? "vec2(block, work.first_row)" : "vec2(work.first_row, block)"};
 #for o in 0..OCTETS
       let statistics${o} = query_statistics(corner.x + own_pair(thread, ${o}u).x);
@@ -86,6 +90,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   #include "include/fragment_sums.wgsl" SUMS="from_weights", STREAMED="d_out", FROM="weights"
 #end
       workgroupBarrier();
+      stage(thread);
     }
   }
 

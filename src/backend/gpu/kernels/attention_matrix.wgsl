@@ -5,8 +5,8 @@
 // score passes the reference by so much that f16 weights could overflow.
 
 #include "include/attention_fragments.wgsl"
-#include "include/half_tile.wgsl" NAME="k_tile", LOAD="k_row_octet", ROWS=BLOCK, COLUMNS=D, STAGES=1
-#include "include/half_tile.wgsl" NAME="v_tile", LOAD="v_row_octet", ROWS=BLOCK, COLUMNS=D, STAGES=1
+#include "include/half_tile.wgsl" NAME="k_tile", LOAD="k_row_octet", ROWS=BLOCK, COLUMNS=D
+#include "include/half_tile.wgsl" NAME="v_tile", LOAD="v_row_octet", ROWS=BLOCK, COLUMNS=D
 #include "include/team_reduce.wgsl" NAME="team_max", TYPE="f32", COMBINE="max(a, b)", LANES=SHARERS
 #include "include/team_reduce.wgsl" NAME="team_sum", TYPE="f32", COMBINE="a + b", LANES=SHARERS
 
@@ -25,7 +25,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let query = work.first_row + thread / SHARERS;
   if thread == 0u { rescale_block = 1u; }
   fetch_k_tile(thread, 0u, 0u);
-  fetch_v_tile(thread, 0u, 0u);
+  stage_k_tile(thread);
 #include "include/load_fragments.wgsl" X="q"
 #for d in 0..DEPTH
   var mixed${d} = Sums();
@@ -34,11 +34,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   var reference = f32(lowest);
   var total = 0.0;
   for (var block = 0u; block < key_end(work.first_row + ROWS, work.keys); block += BLOCK) {
-    stage_k_tile(thread, 0u);
-    stage_v_tile(thread, 0u);
+    fetch_v_tile(thread, block, 0u);
     fetch_k_tile(thread, block + BLOCK, 0u);
-    fetch_v_tile(thread, block + BLOCK, 0u);
-    workgroupBarrier();
 #include "include/fragment_scores.wgsl" KEPT="q", STREAMED="k", INTO="scores"
     workgroupBarrier();
 
@@ -51,13 +48,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
     largest = max(largest, max8(seen${o}));
 #end
     largest = team_max(largest, thread);
-    var shrink = 1.0;
-    if largest > reference + headroom {
-      if reference > lowest { rescale_block = block; }
-      shrink = exp2(reference - largest);
-      reference = largest;
-      total *= shrink;
-    }
+    let raised_reference = select(reference, largest, largest > reference + headroom);
+    let must_rescale = raised_reference > reference && reference > lowest;
+    let shrink = exp2(reference - raised_reference);
+    reference = raised_reference;
+    total *= shrink;
     // While a row has seen no key, its hidden scores must not come out as exp(0).
     let shift = select(reference, 0.0, reference == lowest);
 #for o in 0..OCTETS
@@ -67,12 +62,14 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
       set_own_weights(thread, ${o}u, pack_octet(times8(raised, kept8(query, key${o}))));
     }
 #end
+    stage_v_tile(thread);
+    stage_k_tile(thread);
 
+    if must_rescale { rescale_block = block; }
     if workgroupUniformLoad(&rescale_block) == block {
 #include "include/scale_fragments.wgsl" SUMS="mixed", FACTOR="shrink", OUT=""
     }
 #include "include/fragment_sums.wgsl" SUMS="mixed", STREAMED="v", FROM="weights"
-    workgroupBarrier();
   }
 
   total = team_sum(total, thread);

@@ -15,15 +15,20 @@ fn ${X}_octet(row: u32, column: u32) -> vec4u {
 }
   #include "include/half_tile.wgsl" NAME="${X}_tile", LOAD="${X}_octet", ROWS=ALONG_K ? SIDE : TILE_K, COLUMNS=ALONG_K ? TILE_K : SIDE
 
-// Where the fragment at (index, k) of a stage starts.
-fn ${X}_fragment(stage: u32, index: u32, k: u32) -> u32 {
-  return stage * ${X}_tile_size + ${ALONG_K ? "index" : "k"} * ${X}_tile_pitch + ${ALONG_K ? "k" : "index"} / 8u;
+// Where the fragment at (index, k) starts.
+fn ${X}_fragment(index: u32, k: u32) -> u32 {
+  return ${ALONG_K ? "index" : "k"} * ${X}_tile_pitch + ${ALONG_K ? "k" : "index"} / 8u;
 }
 #end
 
 fn fetch(thread: u32, k: u32) {
   fetch_a_tile(thread, ${A_ALONG_K ? "tile.row, k" : "k, tile.row"});
   fetch_b_tile(thread, ${B_ALONG_K ? "tile.column, k" : "k, tile.column"});
+}
+
+fn stage(thread: u32) {
+  stage_a_tile(thread);
+  stage_b_tile(thread);
 }
 
 #define WARP_M TILE_M / WARPS_M
@@ -33,7 +38,7 @@ fn fetch(thread: u32, k: u32) {
 
 // Fragments are opaque, so results leave through here, PIECE fragments a subgroup at a time.
 #define PIECE_QUADS PIECE * FRAGMENT_QUADS
-#define PIECE_PITCH PIECE_QUADS + PIECE_PADDING
+#define PIECE_PITCH PIECE_QUADS + 1
 var<workgroup> results: array<vec4f, ${WARPS * FRAGMENT * PIECE_PITCH}>;
 
 fn write_piece(thread: u32, down: u32, across: u32) {
@@ -66,21 +71,19 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   #end
 #end
 
-  var stage = 0u;
   fetch(thread, mine.k_start);
+  stage(thread);
   for (var step = mine.k_start; step < mine.k_end; step += TILE_K) {
-    stage_a_tile(thread, stage);
-    stage_b_tile(thread, stage);
     fetch(thread, next_step(step));
     workgroupBarrier();
 #for slice in 0..TILE_K / FRAGMENT
     {
   #for j in 0..ACROSS
-      let b_at${j} = b_fragment(stage, warp_column + ${j * FRAGMENT}u, ${slice * FRAGMENT}u);
+      let b_at${j} = b_fragment(warp_column + ${j * FRAGMENT}u, ${slice * FRAGMENT}u);
       let b${j} = coopLoad${B_ALONG_K ? "" : "T"}<Right>(&b_tile[b_at${j}], b_tile_pitch);
   #end
   #for i in 0..DOWN
-      let a_at${i} = a_fragment(stage, warp_row + ${i * FRAGMENT}u, ${slice * FRAGMENT}u);
+      let a_at${i} = a_fragment(warp_row + ${i * FRAGMENT}u, ${slice * FRAGMENT}u);
       let a${i} = coopLoad${A_ALONG_K ? "T" : ""}<Left>(&a_tile[a_at${i}], a_tile_pitch);
     #for j in 0..ACROSS
       sum${i}_${j} = coopMultiplyAdd(a${i}, b${j}, sum${i}_${j});
@@ -88,11 +91,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   #end
     }
 #end
-#if STAGES == 1
     workgroupBarrier();
-#else
-    stage = 1u - stage;
-#end
+    stage(thread);
   }
 
 #for i in 0..DOWN

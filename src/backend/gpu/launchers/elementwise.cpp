@@ -42,7 +42,7 @@ void simplify_axes(std::vector<Tensor>& views) {
   if (!out.is_contiguous()) {
     std::vector<int64_t> axes(out.rank());
     for (int axis = 0; axis < out.rank(); ++axis) axes[axis] = axis;
-    std::stable_sort(axes.begin(), axes.end(), [&](int64_t a, int64_t b) {
+    std::sort(axes.begin(), axes.end(), [&](int64_t a, int64_t b) {
       return out.stride(static_cast<int>(a)) > out.stride(static_cast<int>(b));
     });
     for (Tensor& x : views) x = view::permute(x, Shape(axes));

@@ -8,11 +8,13 @@ namespace {
 constexpr GemmTiling register_tilings[] = {
     {128, 128, 16, 2}, {128, 128, 16, 1}, {64, 64, 32, 2}, {64, 64, 32, 1}};
 
-constexpr GemmTiling matrix_tilings[] = {
-    {128, 128, 32, 2, 2, 2, 1}, {128, 128, 32, 1, 2, 2, 2}, {64, 64, 64, 1, 2, 2, 2}};
+constexpr GemmTiling matrix_tilings[] = {{128, 128, 64, 1, 2, 4, 1},
+                                         {128, 128, 32, 1, 2, 2, 1},
+                                         {64, 64, 128, 1, 2, 2, 2},
+                                         {64, 64, 64, 1, 2, 2, 2}};
 
 // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
-constexpr GemmTiling small_fragment_tilings[] = {{32, 32, 16, 2, 2, 2, 2}};
+constexpr GemmTiling small_fragment_tilings[] = {{32, 32, 16, 1, 2, 2, 2}};
 
 std::span<const GemmTiling> table_for(int fragment) {
   if (fragment == 0) return register_tilings;
@@ -26,7 +28,23 @@ int64_t workgroup_bytes(const GemmTiling& tiling, int fragment) {
   const int64_t padding = 8 * (std::max(tiling.m, tiling.k) + std::max(tiling.n, tiling.k));
   const int64_t results =
       tiling.warps_m * tiling.warps_n * fragment * (tiling.piece * fragment + 4);
-  return 2 * (sides * tiling.k + padding) * tiling.stages + 4 * results;
+  return 2 * (sides * tiling.k + padding) + 4 * results;
+}
+
+/// In units of one result's step along K. Fitted to timings on an H200.
+double estimated_time(const GemmTiling& tiling, const Shape& out, int64_t k) {
+  constexpr double steps_to_start_and_finish = 200;
+  constexpr double steps_to_add_a_partial = 64;
+  constexpr double time_to_dispatch = 2.5e6;
+  const double area = tiling.m * tiling.n;
+  const double efficiency = area >= 128 * 128 ? 1 : 0.6;
+  const int64_t groups =
+      out[0] * ceil_div(out[1], tiling.m) * ceil_div(out[2], tiling.n) * tiling.splits;
+  const auto waves = static_cast<double>(ceil_div(groups, groups_to_fill_gpu));
+  const auto steps = static_cast<double>(ceil_div(k, tiling.splits));
+  const double time = waves * (steps + steps_to_start_and_finish) * area / efficiency;
+  return tiling.splits == 1 ? time
+                            : time + waves * steps_to_add_a_partial * area + time_to_dispatch;
 }
 
 }  // namespace
@@ -47,18 +65,18 @@ std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matr
 GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs& args) {
   const bool matrices = capabilities.fragment_side() != 0 && args.b.dtype() == DType::f16;
   const int64_t k = args.a.size(2);
-  GemmTiling chosen{};
-  for (const GemmTiling& tiling : gemm_tilings(capabilities, matrices)) {
-    if (tiling.m == chosen.m && tiling.n == chosen.n) continue;
-    chosen = tiling;
-    const int64_t tiles = args.out.size(0) * ceil_div(args.out.size(1), tiling.m) *
-                          ceil_div(args.out.size(2), tiling.n);
-    // A split costs a pass over the partial results, so each must have a long run of K.
-    chosen.splits = static_cast<int>(
-        std::clamp<int64_t>(2 * groups_to_fill_gpu / tiles, 1, std::max<int64_t>(k / 1024, 1)));
-    if (tiles * chosen.splits >= groups_to_fill_gpu) break;
+  const int64_t most_splits = std::clamp<int64_t>(k / 512, 1, 32);
+  GemmTiling best{};
+  double best_time = 0;
+  for (GemmTiling tiling : gemm_tilings(capabilities, matrices)) {
+    for (; tiling.splits <= most_splits; ++tiling.splits) {
+      const double time = estimated_time(tiling, args.out.shape(), k);
+      if (best.m != 0 && time >= best_time) continue;
+      best = tiling;
+      best_time = time;
+    }
   }
-  return chosen;
+  return best;
 }
 
 }  // namespace weft::gpu

@@ -9,7 +9,7 @@ namespace weft::gpu {
 
 struct GemmTiling {
   int m, n, k;     ///< the tile, and its step along K
-  int stages = 1;  ///< 2 lets a step be stored while the last is still being read
+  int stages = 1;  ///< 2 lets the register kernel store a step while the last is being read
   /// Subgroups down and across the tile; 0 for the register-tiled kernel.
   int warps_m = 0, warps_n = 0;
   int piece = 1;   ///< fragments that a subgroup writes out at once
@@ -18,7 +18,7 @@ struct GemmTiling {
   bool uses_matrices() const { return warps_m != 0; }
 };
 
-/// The tilings that fit the adapter, largest first.
+/// The tilings that fit the adapter, the faster first among those of one size.
 std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matrices);
 
 GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs& args);

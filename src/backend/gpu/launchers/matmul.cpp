@@ -95,8 +95,7 @@ void launch_tiles(Context& context, const MatmulArgs& args, const GemmTiling& ti
     launch.with_matrices()
         .define("WARPS_M", tiling.warps_m)
         .define("WARPS_N", tiling.warps_n)
-        .define("PIECE", tiling.piece)
-        .define("PIECE_PADDING", 1);
+        .define("PIECE", tiling.piece);
   }
   add_epilogue(launch, args, quads)
       .input("a", args.a, {width, a_along_k ? 2 : 1})

@@ -85,8 +85,8 @@ std::vector<Capabilities> find_adapters() {
   std::vector<Capabilities> found;
   found.reserve(count);
   for (uint32_t i = 0; i < count; ++i) found.push_back(usable_part(adapters[i], i));
-  std::stable_sort(found.begin(), found.end(), [](const Capabilities& a, const Capabilities& b) {
-    return a.adapter.kind < b.adapter.kind;
+  std::sort(found.begin(), found.end(), [](const Capabilities& a, const Capabilities& b) {
+    return std::pair(a.adapter.kind, a.driver_index) < std::pair(b.adapter.kind, b.driver_index);
   });
   for (size_t i = 0; i < found.size(); ++i) found[i].index = static_cast<int>(i);
   return found;

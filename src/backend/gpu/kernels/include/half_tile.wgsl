@@ -1,5 +1,8 @@
-// NAME: ROWS by COLUMNS of f16 in workgroup memory, STAGES times over. LOAD(row, column) gives eight
-// packed values. fetch_NAME starts reading a tile into registers, and stage_NAME stores it.
+// NAME: ROWS by COLUMNS of f16 in workgroup memory. LOAD(row, column) gives eight packed values.
+// fetch_NAME starts reading a tile into registers, and stage_NAME stores it.
+//
+// Work between the two hides the reads only if no branch or loop edge lies between them, and a
+// barrier comes just before the store. Otherwise NVIDIA's compiler moves the reads to the store.
 
 #define OCTETS COLUMNS / 8
 #define ROUNDS (ROWS * OCTETS + THREADS - 1) / THREADS
@@ -7,8 +10,7 @@
 #define PITCH OCTETS + 1
 
 const ${NAME}_pitch = ${PITCH}u;
-const ${NAME}_size = ${ROWS * PITCH}u;
-var<workgroup> NAME: array<vec4u, ${STAGES * ROWS * PITCH}>;
+var<workgroup> NAME: array<vec4u, ${ROWS * PITCH}>;
 var<private> ${NAME}_fetched: array<vec4u, ROUNDS>;
 
 // Threads that are left over repeat the first pieces.
@@ -27,9 +29,9 @@ fn fetch_${NAME}(thread: u32, row: u32, column: u32) {
 #end
 }
 
-fn stage_${NAME}(thread: u32, stage: u32) {
+fn stage_${NAME}(thread: u32) {
 #for round in 0..ROUNDS
   let piece${round} = ${NAME}_piece(thread, ${round}u);
-  NAME[stage * ${NAME}_size + piece${round}.x * PITCH + piece${round}.y] = ${NAME}_fetched[${round}];
+  NAME[piece${round}.x * PITCH + piece${round}.y] = ${NAME}_fetched[${round}];
 #end
 }

@@ -10,10 +10,17 @@ var<private> ${X}_first: u32;
 
 fn stage_${X}(first: u32, thread: u32) {
 #if STAGED
-  for (var item = thread; item < ${COUNT * QUADS}u; item += THREADS) {
-    let row = item / QUADS;
-    let slot = row % 4u * ${COUNT / 4}u + row / 4u;
-    ${X}_tile[slot * PITCH + item % QUADS] = ${X}_row_quad(first + row, item % QUADS * 4u);
+  // Several reads at a time, so that their latencies overlap.
+  #define ROUNDS min((COUNT * QUADS + THREADS - 1) / THREADS, 8)
+  for (var start = 0u; start < ${COUNT * QUADS}u; start += ${ROUNDS * THREADS}u) {
+  #for n in 0..ROUNDS
+    let item${n} = (start + thread + ${n * THREADS}u) % ${COUNT * QUADS}u;
+    let quad${n} = ${X}_row_quad(first + item${n} / QUADS, item${n} % QUADS * 4u);
+  #end
+  #for n in 0..ROUNDS
+    let row${n} = item${n} / QUADS;
+    ${X}_tile[(row${n} % 4u * ${COUNT / 4}u + row${n} / 4u) * PITCH + item${n} % QUADS] = quad${n};
+  #end
   }
 #else
   ${X}_first = first;

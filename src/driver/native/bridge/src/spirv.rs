@@ -1,4 +1,4 @@
-//! Translates matrix kernels to SPIR-V, and mends two things in naga's output.
+//! Translates matrix kernels to SPIR-V, and adjusts naga's output.
 //!
 //! Cooperative matrices switch it to the Vulkan memory model, where a barrier orders only accesses
 //! that are marked as shared. naga marks none, so this adds the marks for workgroup memory.
@@ -6,6 +6,8 @@
 //! naga gives a loaded fragment the scalar type of its pointer, whatever type the kernel names.
 //! Kernels load f16 fragments from `vec4<u32>` arrays, which alone are sure to be aligned to 16
 //! bytes and to be stored 16 at a time, so this gives those fragments their f16 type back.
+//!
+//! The kernels are unrolled in their source, so this asks the graphics driver to unroll no further.
 
 use std::collections::{HashMap, HashSet};
 
@@ -24,11 +26,13 @@ const OP_LOAD: u32 = 61;
 const OP_STORE: u32 = 62;
 const OP_ACCESS_CHAIN: u32 = 65;
 const OP_CONTROL_BARRIER: u32 = 224;
+const OP_LOOP_MERGE: u32 = 246;
 const OP_TYPE_MATRIX: u32 = 4456;
 const OP_MATRIX_LOAD: u32 = 4457;
 const OP_MATRIX_STORE: u32 = 4458;
 
 const WORKGROUP_STORAGE: u32 = 4;
+const DONT_UNROLL: u32 = 0x2;
 const MAKE_POINTER_AVAILABLE: u32 = 0x8;
 const MAKE_POINTER_VISIBLE: u32 = 0x10;
 const NON_PRIVATE_POINTER: u32 = 0x20;
@@ -66,7 +70,7 @@ pub fn translate(wgsl: &str) -> Result<Translation> {
     };
     let words = spv::write_vec(&module, &info, &options, None).map_err(Failure::new)?;
     Ok(Translation {
-        words: mark_workgroup_accesses(&retype_packed_fragments(&words)?),
+        words: forbid_unrolling(&mark_workgroup_accesses(&retype_packed_fragments(&words)?)),
         workgroup_size: module.entry_points[0].workgroup_size,
         workgroup_bytes: module
             .global_variables
@@ -125,6 +129,19 @@ fn retype_packed_fragments(words: &[u32]) -> Result<Vec<u32>> {
         }
     }
     Ok(module)
+}
+
+fn forbid_unrolling(words: &[u32]) -> Vec<u32> {
+    let mut module = words[..HEADER_WORDS].to_vec();
+    for (opcode, operands) in instructions(words) {
+        match (opcode, operands) {
+            (OP_LOOP_MERGE, &[merge, next, _]) => {
+                push(&mut module, opcode, &[merge, next, DONT_UNROLL])
+            }
+            _ => push(&mut module, opcode, operands),
+        }
+    }
+    module
 }
 
 fn mark_workgroup_accesses(words: &[u32]) -> Vec<u32> {
