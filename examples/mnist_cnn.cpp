@@ -4,9 +4,10 @@
 int main(int argc, char** argv) {
   using namespace weft::nn;
   const auto build = [](Sequential& net) {
-    net.add<Conv2d>(1, 8, 5).add<MaxPool2d>(2).add<BatchNorm>(8).add<ReLU>();    // (N, 8, 12, 12)
-    net.add<Conv2d>(8, 16, 5).add<MaxPool2d>(2).add<BatchNorm>(16).add<ReLU>();  // (N, 16, 4, 4)
-    net.add<Flatten>().add<Linear>(16 * 4 * 4, 10);
+    const Conv2dLayerOptions halving{.stride = 2, .bias = false};
+    net.add<Conv2d>(1, 16, 5, halving).add<BatchNorm>(16).add<ReLU>();   // (N, 16, 12, 12)
+    net.add<Conv2d>(16, 32, 5, halving).add<BatchNorm>(32).add<ReLU>();  // (N, 32, 4, 4)
+    net.add<Flatten>().add<Linear>(32 * 4 * 4, 10);
   };
-  return train_on_mnist(argc, argv, build, /*epochs=*/3);
+  return train_on_mnist(argc, argv, build, /*epochs=*/2);
 }

@@ -164,9 +164,10 @@ TEST(Mnist, TheCnnGets97PercentOfTheLast2000) {
   using namespace nn;
   const GeneratorScope seeded(Generator(0));
   Sequential net;
-  net.add<Conv2d>(1, 8, 5).add<MaxPool2d>(2).add<BatchNorm>(8).add<ReLU>();
-  net.add<Conv2d>(8, 16, 5).add<MaxPool2d>(2).add<BatchNorm>(16).add<ReLU>();
-  net.add<Flatten>().add<Linear>(16 * 4 * 4, 10);
+  const Conv2dLayerOptions halving{.stride = 2, .bias = false};
+  net.add<Conv2d>(1, 16, 5, halving).add<BatchNorm>(16).add<ReLU>();
+  net.add<Conv2d>(16, 32, 5, halving).add<BatchNorm>(32).add<ReLU>();
+  net.add<Flatten>().add<Linear>(32 * 4 * 4, 10);
   const optim::Schedule rates =
       optim::cosine({.peak = 0.01, .warmup_steps = 30, .total_steps = 500});
   optim::AdamW optimizer(net, {.learning_rate = rates, .weight_decay = 0.05});

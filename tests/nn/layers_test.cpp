@@ -95,10 +95,10 @@ Results run_layer(const LayerCase& test, const Device& device, DType dtype) {
   return results;
 }
 
-class Layers : public DeviceTest {};
-WEFT_ON_EVERY_DEVICE(Layers);
+class EveryLayer : public DeviceTest {};
+WEFT_ON_EVERY_DEVICE(EveryLayer);
 
-TEST_P(Layers, MatchF64) {
+TEST_P(EveryLayer, MatchF64) {
   for (const auto& [name, test] : layer_cases()) {
     const Results exact = run_layer(test, Device::cpu(), DType::f64);
     const Results found = run_layer(test, device(), DType::f32);
@@ -110,7 +110,7 @@ TEST_P(Layers, MatchF64) {
   }
 }
 
-TEST_P(Layers, BatchNormTracksOnceAtEachReplay) {
+TEST_P(EveryLayer, BatchNormTracksOnceAtEachReplay) {
   const BatchNorm norm(1, {.device = device()}, 1e-5, 0.5);
   const Tensor x = Tensor::from<float>({6, 10}, {2, 1}, device());
   Replay step(device(), [&] {
@@ -125,7 +125,7 @@ TEST_P(Layers, BatchNormTracksOnceAtEachReplay) {
   EXPECT_FLOAT_EQ(norm.running_var.item(), 7.125);
 }
 
-TEST_P(Layers, DropoutActsOnlyInTraining) {
+TEST_P(EveryLayer, DropoutActsOnlyInTraining) {
   Dropout layer(0.25);
   const Tensor x = ones({4000}, DType::f32, device());
   EXPECT_NEAR(mean(layer(x) == 0).item(), 0.25, 0.03);
@@ -133,7 +133,7 @@ TEST_P(Layers, DropoutActsOnlyInTraining) {
   EXPECT_TRUE(is_close(layer(x), x, 0));
 }
 
-TEST_P(Layers, SaveAndLoadThroughAFile) {
+TEST_P(EveryLayer, SaveAndLoadThroughAFile) {
   const auto build = [](Sequential& net, int64_t width) {
     net.add<Linear>(3, width).add(relu).add<BatchNorm>(width);
   };

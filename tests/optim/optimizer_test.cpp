@@ -146,9 +146,19 @@ TEST_P(Optimizers, SettingUpNeedsNoMoreMemoryThanItKeeps) {
 }
 
 class SmallBindings : public DeviceTest {};
-WEFT_ON_FORMS(SmallBindings, gpu_forms().empty() ? gpu_forms() : std::vector<std::string>{"64KiB"});
+WEFT_ON_FORMS(SmallBindings, gpu_forms().empty() ? gpu_forms() : std::vector<std::string>{"gpu"});
 
-TEST_P(SmallBindings, SplitTheBuffersAndKeepTheStateLoadable) {
+TEST_P(SmallBindings, ABufferThatWouldPassTheLimitIsSplit) {
+  const auto leaf = [](int64_t count) {
+    return set_requires_grad(zeros({count}, DType::f32, device_for("baseline")));
+  };
+  const Leaves leaves = {leaf(30 << 20), leaf(3 << 20), leaf(5)};  // a binding holds 32 Mi
+  Sgd optimizer(leaves);
+  EXPECT_FALSE(leaves[0].shares_memory_with(leaves[1]));
+  EXPECT_TRUE(leaves[0].shares_memory_with(leaves[2]));
+}
+
+TEST_P(SmallBindings, UpdateOversizedParametersFromAnotherDevicesState) {
   const auto leaves_on = [](const Device& device) {
     Leaves leaves;
     for (const int64_t rows : {301, 301, 1000, 5}) {
@@ -160,8 +170,6 @@ TEST_P(SmallBindings, SplitTheBuffersAndKeepTheStateLoadable) {
   const Leaves whole = leaves_on(Device::cpu());
   AdamW on_gpu(split, busy_options());
   AdamW on_cpu(whole, busy_options());
-  EXPECT_FALSE(split[0].shares_memory_with(split[1]));
-  EXPECT_TRUE(split[0].shares_memory_with(split[3]));
   for (size_t i = 0; i < split.size(); ++i) {
     EXPECT_EQ(split[i].offset() % 8, 0);
     on_gpu.backward(sum(square(split[i])));

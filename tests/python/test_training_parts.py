@@ -144,7 +144,7 @@ def check_rule(found, name, tolerance):
 @pytest.mark.parametrize("name", RULES)
 def test_rule_with_clipping_decay_and_a_schedule(recorded, name, monkeypatch):
     # PyTorch's Muon iterates in bf16. Without that rounding, the comparison can be exact.
-    monkeypatch.setattr(torch.Tensor, "bfloat16", torch.clone)
+    monkeypatch.setattr(torch.Tensor, "bfloat16", lambda x: x.clone())
     check_rule(recorded[name], name, 1e-10)
 
 
