@@ -25,6 +25,7 @@ from transformers.utils import logging
 PREFILL_TOKENS = 512
 DECODE_TOKENS = 128
 CHECKED_STEPS = 8
+WARM_UP_SECONDS = 0.5
 # The largest error of a logit. Logits of these weights have a standard deviation of about 0.6.
 TOLERANCES = {"f32": 1e-3, "f16": 2e-2}
 SHAPES = {
@@ -124,26 +125,33 @@ def logit_errors(args: argparse.Namespace, model: Any, folder: Path, dtype: str)
 
 
 def time_llama(args: argparse.Namespace, path: Path) -> Speed:
-    sizes = ["-p", PREFILL_TOKENS, "-n", DECODE_TOKENS, "-r", args.repeats]
-    prefill, decode = run_json(
-        args.llama_bench, "-m", path, "-fa", 1, "-ngl", 99, *sizes, "-o", "json"
-    )
+    def run(prefill: int, decode: int, discarded: int) -> Any:
+        sizes = ["-p", prefill, "-n", decode, "-r", discarded + args.repeats]
+        flags = ["-fa", 1, "-ngl", 99, "-o", "json"]
+        return run_json(args.llama_bench, "-m", path, *sizes, *flags)[0]
+
+    # llama-bench warms up with one run, which is too short to raise an idle GPU's clock.
+    prefill, decode = run(PREFILL_TOKENS, 0, 100), run(0, DECODE_TOKENS, 5)
     return Speed(
         "llama.cpp f16",
         prefill["gpu_info"] or prefill["cpu_info"],
-        statistics.median(prefill["samples_ts"]),
-        statistics.median(decode["samples_ts"]),
+        statistics.median(prefill["samples_ts"][-args.repeats :]),
+        statistics.median(decode["samples_ts"][-args.repeats :]),
     )
 
 
 def median_rate(tokens: int, work: Callable[[], object], repeats: int) -> float:
-    """After one run to warm up. `work` must wait for its result."""
+    """`work` must wait for its result."""
+    work()
+    warm_until = time.perf_counter() + WARM_UP_SECONDS
+    while time.perf_counter() < warm_until:
+        work()
     seconds = []
-    for _ in range(1 + repeats):
+    for _ in range(repeats):
         start = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - start)
-    return tokens / statistics.median(seconds[1:])
+    return tokens / statistics.median(seconds)
 
 
 def time_transformers(model: Any, repeats: int) -> Speed:

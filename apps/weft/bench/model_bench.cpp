@@ -14,7 +14,7 @@
 namespace weft::cli {
 namespace {
 
-constexpr double warm_up_seconds = 0.3;
+constexpr double warm_up_seconds = 0.5;
 constexpr int64_t memory_samples = 10;
 
 GenerationConfig exactly(int64_t tokens) {

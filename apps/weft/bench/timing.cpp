@@ -13,10 +13,9 @@ double seconds_of(const std::function<void()>& work) {
 }
 
 Timing measure(const std::function<void()>& work, int repeats, double warm_up) {
-  // A short first run is mostly compilation, so it does not count towards the warm-up.
-  if (seconds_of(work) < 10 * warm_up) {
-    while (warm_up > 0) warm_up -= seconds_of(work);
-  }
+  // The first run is mostly compilation, during which a GPU falls to its idle clock.
+  work();
+  while (warm_up > 0) warm_up -= seconds_of(work);
   std::vector<double> times(repeats);
   for (double& time : times) time = seconds_of(work);
   std::ranges::sort(times);

@@ -11,7 +11,7 @@ struct Timing {
 
 double seconds_of(const std::function<void()>& work);
 
-/// Runs `work` for at least `warm_up` seconds and at least once, which compiles kernels and raises
+/// Runs `work` once to compile its kernels and for `warm_up` seconds more to raise
 /// clocks, and then times it `repeats` times.
 Timing measure(const std::function<void()>& work, int repeats, double warm_up);
 

@@ -84,21 +84,25 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   for (var step = mine.k_start; step < mine.k_end; step += TILE_K) {
     workgroupBarrier();
     let fetched = fetch(thread, next_step(step));
-#for k in 0..TILE_K
-    {
+#define RUN UNROLL ? TILE_K : 2
+    for (var first = 0u; first < TILE_K; first += RUN) {
+#for offset in 0..RUN
+      {
+        let k = first + ${offset}u;
   #for i in 0..DOWN
-      let a${i} = staged[start + ${k * A_QUADS + 16 * i}u + swizzle(y, ${k}u)];
+        let a${i} = staged[start + k * A_QUADS + ${16 * i}u + swizzle(y, k)];
   #end
   #for j in 0..ACROSS
-      let b${j} = staged[start + ${TILE_K * A_QUADS + k * B_QUADS + 16 * j}u + swizzle(x, ${k}u)];
+        let b${j} = staged[start + k * B_QUADS + ${TILE_K * A_QUADS + 16 * j}u + swizzle(x, k)];
   #end
   #for i in 0..4 * DOWN
     #for j in 0..ACROSS
-      sum${i}_${j} = fma(vec4(a${i / 4}[${i % 4}]), b${j}, sum${i}_${j});
+        sum${i}_${j} = fma(vec4(a${i / 4}[${i % 4}]), b${j}, sum${i}_${j});
     #end
   #end
-    }
+      }
 #end
+    }
 #if STAGES == 1
     workgroupBarrier();
 #else

@@ -8,6 +8,8 @@ namespace weft::gpu {
 std::string Launch::source(bool immediates) const {
   const Capabilities& capabilities = context_.capabilities;
   Definitions definitions(definitions_.begin(), definitions_.end());
+  // A software adapter gains nothing from unrolled loops, and compiles them very slowly.
+  definitions["UNROLL"] = capabilities.adapter.kind != WEFT_ADAPTER_SOFTWARE;
   definitions["HAS_F16"] = capabilities.has(WEFT_FEATURE_F16);
   definitions["SHUFFLE_WIDTH"] = capabilities.shuffle_width();
   definitions["FRAGMENT"] = uses_matrices_ ? capabilities.fragment_side() : 0;

@@ -2,7 +2,7 @@
 
 fn NAME(y: u32, x: u32) -> mat4x4f {
   var dots = mat4x4f();
-#define UNROLLED QUADS % 4 == 0 ? 4 : 1
+#define UNROLLED UNROLL && QUADS % 4 == 0 ? 4 : 1
   for (var quad = 0u; quad < QUADS; quad += UNROLLED) {
 #for u in 0..UNROLLED
     {

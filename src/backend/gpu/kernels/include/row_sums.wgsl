@@ -11,8 +11,9 @@ fn share_${NAME}_weights(y: u32, x: u32, weights: mat4x4f) {
 }
 
 fn add_to_${NAME}(y: u32, x: u32) {
-  for (var slot = 0u; slot < BLOCK; slot += 4u) {
-#for u in 0..4
+#define UNROLLED UNROLL ? 4 : 1
+  for (var slot = 0u; slot < BLOCK; slot += UNROLLED) {
+#for u in 0..UNROLLED
     {
       let weights = ${NAME}_weights[(slot + ${u}u) * ${DOWN + 1}u + y];
   #for o in 0..OWNED

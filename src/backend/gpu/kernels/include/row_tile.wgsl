@@ -11,7 +11,7 @@ var<private> ${X}_first: u32;
 fn stage_${X}(first: u32, thread: u32) {
 #if STAGED
   // Several reads at a time, so that their latencies overlap.
-  #define ROUNDS min((COUNT * QUADS + THREADS - 1) / THREADS, 8)
+  #define ROUNDS min((COUNT * QUADS + THREADS - 1) / THREADS, UNROLL ? 8 : 1)
   for (var start = 0u; start < ${COUNT * QUADS}u; start += ${ROUNDS * THREADS}u) {
   #for n in 0..ROUNDS
     let item${n} = (start + thread + ${n * THREADS}u) % ${COUNT * QUADS}u;
