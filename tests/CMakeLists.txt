@@ -25,7 +25,16 @@ foreach(folder IN LISTS test_folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE weft_test_support)
-  add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
+  if(WEFT_GPU AND folder MATCHES "^(kernels|ops)$")
+    # Compiling shaders takes most of their time, so they run in two parts side by side. The
+    # subgroups and full profiles stay together, because they share most shaders.
+    set(richer */subgroups:*/full)
+    add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1 --gtest_filter=-${richer})
+    add_test(NAME ${folder}_richer COMMAND test_${folder} --gtest_brief=1 --gtest_filter=${richer})
+    set_tests_properties(${folder} ${folder}_richer PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt COST 9)
+  else()
+    add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
+  endif()
 endforeach()
 
 # The CPU kernels again, on the instruction sets that this machine would not choose.

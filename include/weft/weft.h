@@ -20,4 +20,5 @@
 #include "weft/replay.h"
 #include "weft/tensor.h"
 #include "weft/text/tokenizer.h"
+#include "weft/text/tokenizer_training.h"
 #include "weft/train/fit.h"

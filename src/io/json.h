@@ -102,7 +102,7 @@ class Json {
   }
   template <class T>
   T value_or(T fallback) const {
-    return is_null() ? fallback : as<T>();
+    return is_null() ? std::move(fallback) : as<T>();
   }
   std::string value_or(const char* fallback) const { return is_null() ? fallback : as_string(); }
 

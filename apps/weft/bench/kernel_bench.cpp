@@ -12,6 +12,8 @@ namespace {
 
 // A wait for a GPU takes about 0.2 ms, so each timing covers enough calls to hide it.
 constexpr double seconds_per_timing = 0.01;
+// A GPU falls to its idle clock while a kernel compiles.
+constexpr double seconds_to_raise_clock = 0.3;
 constexpr double most_calls = 1000;
 
 struct Form {
@@ -35,7 +37,8 @@ std::vector<Form> open_forms(const Device& device, uint64_t max_memory) {
   return forms;
 }
 
-Timing time_calls(const Device& device, const std::function<void()>& call, int calls, int repeats) {
+Timing time_calls(const Device& device, const std::function<void()>& call, int calls, int repeats,
+                  double warm_up = seconds_per_timing) {
   Replay replay(device, [&] {
     for (int i = 0; i < calls; ++i) call();
   });
@@ -43,14 +46,14 @@ Timing time_calls(const Device& device, const std::function<void()>& call, int c
     replay.run();
     device.synchronize();
   };
-  const Timing all = measure(run, repeats, seconds_per_timing);
+  const Timing all = measure(run, repeats, warm_up);
   return {all.median / calls, all.fastest / calls, all.slowest / calls};
 }
 
 Timing time_case(const KernelCase& kernel, const Device& device, int repeats) {
   const std::function<void()> call = kernel.prepare(device);
   int calls = 1;
-  Timing timing = time_calls(device, call, calls, repeats);
+  Timing timing = time_calls(device, call, calls, repeats, seconds_to_raise_clock);
   while (timing.median * calls < seconds_per_timing / 2 && calls < most_calls) {
     calls = static_cast<int>(std::min(seconds_per_timing / timing.median, most_calls));
     timing = time_calls(device, call, calls, repeats);
