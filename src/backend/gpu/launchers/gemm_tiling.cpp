@@ -65,11 +65,14 @@ std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matr
 GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs& args) {
   const bool matrices = capabilities.fragment_side() != 0 && args.b.dtype() == DType::f16;
   const int64_t k = args.a.size(2);
-  const int64_t most_splits = std::clamp<int64_t>(k / 512, 1, 32);
+  // A longer run would lose accuracy, and pass lavapipe's limit on a thread's loops.
+  const int64_t least_splits = ceil_div(k, 65536);
+  const int64_t most_splits = std::max(std::min<int64_t>(k / 512, 32), least_splits);
   GemmTiling best{};
   double best_time = 0;
   for (GemmTiling tiling : gemm_tilings(capabilities, matrices)) {
-    for (; tiling.splits <= most_splits; ++tiling.splits) {
+    for (tiling.splits = static_cast<int>(least_splits); tiling.splits <= most_splits;
+         ++tiling.splits) {
       const double time = estimated_time(tiling, args.out.shape(), k);
       if (best.m != 0 && time >= best_time) continue;
       best = tiling;
