@@ -11,10 +11,10 @@ namespace weft::test {
 namespace {
 
 using Tensors = std::vector<Tensor>;
-using Values = std::vector<float>;
+using Floats = std::vector<float>;
 
-Tensor floats(const Values& values) { return Tensor::from(values, {std::ssize(values)}); }
-Tensor leaf(const Values& values) { return set_requires_grad(floats(values)); }
+Tensor floats(const Floats& values) { return Tensor::from(values, {std::ssize(values)}); }
+Tensor leaf(const Floats& values) { return set_requires_grad(floats(values)); }
 uint64_t bytes_in_use() { return Device::cpu().counters().bytes_in_use; }
 
 #define REFUSES(E, text, ...) EXPECT_TRUE(throws<E>([&] { __VA_ARGS__; }, text))
@@ -26,19 +26,19 @@ TEST(Backward, CollectsIntoLeavesThatShareNoMemory) {
   EXPECT_FALSE(grad(a).defined());
   backward(a + b, {.seed = seed});
   backward(sum(a * a));
-  EXPECT_EQ(grad(a).to_vector(), (Values{3, 14}));
-  EXPECT_EQ(grad(b).to_vector(), (Values{1, 10}));
-  EXPECT_EQ(seed.to_vector(), (Values{1, 10}));
+  EXPECT_EQ(grad(a).to_vector(), (Floats{3, 14}));
+  EXPECT_EQ(grad(b).to_vector(), (Floats{1, 10}));
+  EXPECT_EQ(seed.to_vector(), (Floats{1, 10}));
   set_grad(a, {});
   backward(a, {.seed = seed});
-  EXPECT_EQ(grad(a).to_vector(), (Values{1, 10}));
+  EXPECT_EQ(grad(a).to_vector(), (Floats{1, 10}));
 }
 
 TEST(Backward, GivesEachTensorAGradientOfItsOwnDtype) {
   const Tensor half = set_requires_grad(ones({2}, DType::f16));
   backward(sum(cast(half, DType::f64) * 3 + half));
   EXPECT_EQ(grad(half).dtype(), DType::f16);
-  EXPECT_EQ(grad(half).to_vector(), (Values{4, 4}));
+  EXPECT_EQ(grad(half).to_vector(), (Floats{4, 4}));
   EXPECT_FALSE(requires_grad(cast(half, DType::i32)));
 }
 
@@ -123,7 +123,7 @@ TEST(InPlace, ChangingASavedTensorIsAnErrorThatCollectsNothing) {
   backward(y, {.retain_graph = true});
   fill(slice(factor, 0, 1), 0);
   REFUSES(ArgumentError, "a tensor that multiply saved, f32 (2)", backward(y));
-  EXPECT_EQ(grad(x).to_vector(), (Values{4, 5}));
+  EXPECT_EQ(grad(x).to_vector(), (Floats{4, 5}));
 }
 
 TEST(Leaves, MoveIntoFlatBuffersUnderEveryHandle) {
@@ -134,7 +134,7 @@ TEST(Leaves, MoveIntoFlatBuffersUnderEveryHandle) {
   set_data(x, slice(values, 0, 1));
   set_grad(x, slice(sums, 0, 1));
   backward(sum(square(handles[0])));
-  EXPECT_EQ(sums.to_vector(), (Values{7, 11, 13}));
+  EXPECT_EQ(sums.to_vector(), (Floats{7, 11, 13}));
 
   set_data(x, ones({2}, DType::f64));
   backward(sum(square(handles[0])));
@@ -144,7 +144,7 @@ TEST(Leaves, MoveIntoFlatBuffersUnderEveryHandle) {
 TEST(Leaves, HooksSeeTheWholeGradientOnce) {
   const Tensor table = set_requires_grad(ones({4, 1}));
   set_grad(table, zeros_like(table));
-  std::vector<Values> seen;
+  std::vector<Floats> seen;
   add_hook(table, [&](const Tensor& g) {
     seen.push_back(g.to_vector());
     return Tensor();
@@ -153,11 +153,11 @@ TEST(Leaves, HooksSeeTheWholeGradientOnce) {
   const Tensor ids = Tensor::from<int32_t>({1, 1, 3, 1}, {4});
   const auto loss = [&] { return sum(linear(embedding(table, ids), table)); };
   backward(loss());
-  EXPECT_EQ(seen, (std::vector<Values>{{4, 16, 4, 8}}));
-  EXPECT_EQ(grad(table).to_vector(), (Values{-4, -16, -4, -8}));
+  EXPECT_EQ(seen, (std::vector<Floats>{{4, 16, 4, 8}}));
+  EXPECT_EQ(grad(table).to_vector(), (Floats{-4, -16, -4, -8}));
   remove_hook(table, negate);
   backward(loss());
-  EXPECT_EQ(grad(table).to_vector(), (Values{0, 0, 0, 0}));
+  EXPECT_EQ(grad(table).to_vector(), (Floats{0, 0, 0, 0}));
   REFUSES(ArgumentError, "no hook", remove_hook(table, negate));
 }
 
@@ -166,7 +166,7 @@ TEST(Gradients, ReachAnyTensorAndAnyOrder) {
   const Tensor unused = leaf({7});
   const Tensor middle = square(x);
   const Tensors found = gradients(middle * x, {middle, x, unused});
-  EXPECT_EQ(concat(found).to_vector(), (Values{2, 12, 0}));
+  EXPECT_EQ(concat(found).to_vector(), (Floats{2, 12, 0}));
   EXPECT_FALSE(grad(x).defined());
 
   Tensor y = pow(x, 4);
@@ -184,11 +184,11 @@ TEST(ForwardMode, GivesJacobiansAndHessianProducts) {
   EXPECT_EQ(jacobian([](const Tensor& v) { return sum(v, 0); }, ones({0, 2})).shape(),
             (Shape{2, 0, 2}));
   const Tensor product = hvp([](const Tensor& v) { return sum(pow(v, 3)); }, x, floats({1, 10}));
-  EXPECT_EQ(product.to_vector(), (Values{6, 120}));
+  EXPECT_EQ(product.to_vector(), (Floats{6, 120}));
   EXPECT_FALSE(requires_grad(x));
 
   const TensorFunction constant = [](const Tensors& in) { return detach(in[0]); };
-  EXPECT_EQ(jvp(constant, {x}, {x}).tangent.to_vector(), (Values{0, 0}));
+  EXPECT_EQ(jvp(constant, {x}, {x}).tangent.to_vector(), (Floats{0, 0}));
   REFUSES(ShapeError, "the tangent of", jvp(constant, {x}, {matrix}));
   REFUSES(UnsupportedError, "does not nest",
           jvp([&](const Tensors& in) { return jvp(constant, in, in).value; }, {x}, {x}));

@@ -9,11 +9,11 @@
 namespace weft::test {
 namespace {
 
-using Tensors = std::map<std::string, Tensor>;
+using NamedTensors = std::map<std::string, Tensor>;
 
-Tensors read_tensors(const TempDir& folder) {
+NamedTensors read_tensors(const TempDir& folder) {
   const Safetensors file(folder.path() / "model.safetensors");
-  Tensors tensors;
+  NamedTensors tensors;
   for (const TensorInfo& info : file.tensors()) tensors[info.name] = clone(file.read(info.name));
   return tensors;
 }
@@ -43,13 +43,13 @@ class Load : public testing::Test {
 
   const std::string embedding = "transformer.wte.weight";
   TempDir folder;
-  Tensors tensors;
+  NamedTensors tensors;
   Json config;
 };
 
 TEST_F(Load, TakesKeysWithoutThePrefixAndSkipsMasks) {
   const Tensor expected = logits();
-  Tensors bare;
+  NamedTensors bare;
   for (const auto& [name, tensor] : tensors) bare[name.substr(name.find('.') + 1)] = tensor;
   tensors = bare;
   tensors["h.0.attn.bias"] = ones({1, 1, 24, 24}, DType::boolean);

@@ -29,7 +29,7 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-const fs::path& with_parents(const fs::path& path) {
+fs::path with_parents(fs::path path) {
   std::error_code error;
   fs::create_directories(path.parent_path(), error);
   if (error) {
