@@ -42,6 +42,10 @@ void AtomicFile::commit() {
   platform::sync_folder(target_.parent_path());
 }
 
+bool AtomicFile::is_temporary(const fs::path& path) {
+  return path.filename().string().starts_with(".weft-") && path.extension() == ".tmp";
+}
+
 void write_file_atomically(const fs::path& path, std::string_view contents) {
   AtomicFile file(path);
   file.write(contents);

@@ -23,6 +23,9 @@ class AtomicFile {
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void commit();
 
+  /// Whether the name is that of a temporary file, such as a killed process leaves.
+  static bool is_temporary(const std::filesystem::path& path);
+
  private:
   std::filesystem::path target_;
   std::filesystem::path temporary_;  // empty once committed, or when writing directly

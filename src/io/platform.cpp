@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -21,6 +22,8 @@ namespace {
 
 // macOS refuses a read or write of 2 GiB or more.
 constexpr size_t max_transfer = size_t{1} << 30;
+
+std::atomic<bool> was_interrupted = false;
 
 template <class Call>
 auto until_not_interrupted(Call call) {
@@ -147,6 +150,17 @@ void sync_folder(const std::filesystem::path& folder) {
   ::close(descriptor);
 }
 
+bool exchange_folders([[maybe_unused]] const std::filesystem::path& first,
+                      [[maybe_unused]] const std::filesystem::path& second) {
+#if defined(RENAME_EXCHANGE)
+  return ::renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
+#elif defined(RENAME_SWAP)
+  return ::renamex_np(first.c_str(), second.c_str(), RENAME_SWAP) == 0;
+#else
+  return false;
+#endif
+}
+
 std::string environment(const char* name) {
   const char* const value = std::getenv(name);
   return value ? value : "";
@@ -165,5 +179,14 @@ void report_failed_writes_as_errors() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }
+
+void catch_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { was_interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+}
+
+bool interrupted() { return was_interrupted; }
 
 }  // namespace weft::platform

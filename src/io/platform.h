@@ -58,6 +58,9 @@ class File {
 /// Makes renames inside `folder` survive a power cut, where the system can.
 void sync_folder(const std::filesystem::path& folder);
 
+/// Swaps two folders in one step. False, with nothing changed, where the system cannot.
+bool exchange_folders(const std::filesystem::path& first, const std::filesystem::path& second);
+
 /// Empty if the variable is not set.
 std::string environment(const char* name);
 std::filesystem::path home_folder();
@@ -67,5 +70,9 @@ bool is_terminal(std::FILE* stream);
 int terminal_width();
 /// Makes a write to a closed pipe, or past the file size limit, an error instead of a signal.
 void report_failed_writes_as_errors();
+
+/// From now on, the first Ctrl-C or request to terminate only makes interrupted() true.
+void catch_interrupts();
+bool interrupted();
 
 }  // namespace weft::platform

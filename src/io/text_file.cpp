@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "core/fail.h"
 #include "io/platform.h"
@@ -138,6 +139,30 @@ std::string decode_text(std::string bytes) {
   return bytes;
 }
 
+std::string TextDecoder::push(std::string_view block) {
+  if (!std::exchange(started_, true)) {
+    const auto wide = detect_wide_encoding(block);
+    if (!wide) return decode_text(std::string(block));
+    unit_bytes_ = wide->unit_bytes;
+    big_endian_ = wide->big_endian;
+    block.remove_prefix(wide->mark.size());
+  }
+  if (unit_bytes_ == 1) return std::string(block);
+  std::string bytes = pending_.append(block);
+  size_t whole = bytes.size() - bytes.size() % unit_bytes_;
+  // The first half of a surrogate pair waits for the second.
+  if (unit_bytes_ == 2 && whole > 0 && (bytes[whole - (big_endian_ ? 2 : 1)] & 0xFC) == 0xD8) {
+    whole -= 2;
+  }
+  pending_.erase(0, whole);
+  bytes.resize(whole);
+  return decode_wide(bytes, {"", unit_bytes_, big_endian_});
+}
+
+std::string TextDecoder::finish() {
+  return decode_wide(std::exchange(pending_, {}), {"", unit_bytes_, big_endian_});
+}
+
 bool is_valid_utf8(std::string_view text) { return valid_prefix(text) == text.size(); }
 
 std::string sanitize_utf8(std::string_view text) {
@@ -174,6 +199,14 @@ std::string escape_controls(std::string_view text, std::string_view kept) {
     }
   }
   return out;
+}
+
+std::string escape_markup(std::string_view text, std::string_view kept) {
+  std::string escaped;
+  for (const char c : escape_controls(text, kept)) {
+    escaped += c == '<' || c == '>' || c == '&' ? message("&#{};", int{c}) : std::string(1, c);
+  }
+  return escaped;
 }
 
 }  // namespace weft

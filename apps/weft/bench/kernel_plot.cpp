@@ -12,18 +12,10 @@ constexpr int bar_height = 14, row_gap = 10, legend_spacing = 120;
 // One for each form, and distinct to colour-blind readers.
 constexpr const char* colours[] = {"#e69f00", "#56b4e9", "#0072b2"};
 
-std::string escape_xml(std::string_view text) {
-  std::string escaped;
-  for (const char c : escape_controls(text)) {
-    escaped += c == '<' || c == '>' || c == '&' ? message("&#{};", int{c}) : std::string(1, c);
-  }
-  return escaped;
-}
-
 // `top` is that of the bar that the text stands beside.
 std::string label(double left, int top, std::string_view text) {
   return message("<text x='{:.1f}' y='{}'>{}</text>\n", left, top + bar_height - 3,
-                 escape_xml(text));
+                 escape_markup(text));
 }
 
 std::string labelled_bar(int left, int top, double length, size_t form, std::string_view text) {

@@ -42,6 +42,9 @@ std::string shown(std::string_view name);
 /// Reads tokenizer.json.
 TokenizerSpec read_pipeline(const Json& root);
 
+/// The contents of tokenizer.json.
+Json pipeline(const TokenizerSpec& spec);
+
 /// Reads an object of tokens and their ids.
 void read_vocabulary(const Json& tokens, BpeSpec& bpe);
 /// Reads a list of "left right" or of ["left", "right"].

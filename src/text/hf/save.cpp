@@ -92,17 +92,6 @@ Json model(const BpeSpec& bpe) {
                        {"merges", merges}});
 }
 
-Json pipeline(const TokenizerSpec& spec) {
-  const bool bytes = spec.bpe.alphabet == Alphabet::bytes;
-  return Json::object({{"version", "1.0"},
-                       {"added_tokens", added_tokens(spec.added_tokens)},
-                       {"normalizer", spec.nfc ? of_type("NFC") : Json()},
-                       {"pre_tokenizer", pre_tokenizer(spec)},
-                       {"post_processor", spec.wants_bos ? bos_template(spec) : Json()},
-                       {"decoder", bytes ? byte_level(spec.words) : of_type("Fuse")},
-                       {"model", model(spec.bpe)}});
-}
-
 // The generic class takes tokenizer.json as it is. A model's own class would put its usual stages
 // in place of these.
 Json config(const TokenizerSpec& spec) {
@@ -118,6 +107,18 @@ Json config(const TokenizerSpec& spec) {
 }
 
 }  // namespace
+
+Json pipeline(const TokenizerSpec& spec) {
+  const bool bytes = spec.bpe.alphabet == Alphabet::bytes;
+  return Json::object({{"version", "1.0"},
+                       {"added_tokens", added_tokens(spec.added_tokens)},
+                       {"normalizer", spec.nfc ? of_type("NFC") : Json()},
+                       {"pre_tokenizer", pre_tokenizer(spec)},
+                       {"post_processor", spec.wants_bos ? bos_template(spec) : Json()},
+                       {"decoder", bytes ? byte_level(spec.words) : of_type("Fuse")},
+                       {"model", model(spec.bpe)}});
+}
+
 }  // namespace text::hf
 
 void Tokenizer::save(const std::filesystem::path& folder) const {
