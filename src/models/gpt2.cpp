@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/fail.h"
 #include "models/weights.h"
@@ -177,7 +178,7 @@ Tensor Gpt2::run_blocks(const Tensor& ids, const ForwardOptions& options) const 
   std::vector<Tensor>* states = options.trace.hidden_states;
   if (states != nullptr) states->push_back(x);
   for (const auto& block : blocks_) {
-    x = block->forward(x, options);
+    x = run_block(std::bind_front(&Block::forward, block.get()), x, options);
     if (states != nullptr) states->push_back(x);
   }
   return x;

@@ -89,6 +89,16 @@ std::unique_ptr<Transformer> load_gpt2(const Json& config, const ModelFiles& fil
   }
 }
 
+std::unique_ptr<Transformer> create_gpt2(const ModelSizes& sizes, const Device& device,
+                                         uint64_t seed) {
+  const Gpt2Config config{.vocab_size = sizes.vocab_size,
+                          .context_length = sizes.context_length,
+                          .width = sizes.width,
+                          .layers = sizes.layers,
+                          .heads = sizes.heads};
+  return std::make_unique<Gpt2>(config, device, seed);
+}
+
 std::string Gpt2::config_json() const {
   const std::vector<int32_t> ends = end_ids();  // GPT-2 starts a text with the token that ends one
   return Json::object({{"architectures", Json::array({"GPT2LMHeadModel"})},

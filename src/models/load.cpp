@@ -12,20 +12,24 @@ namespace {
 struct Architecture {
   std::string_view name;  // "model_type" in config.json
   decltype(&load_gpt2) load;
+  decltype(&create_gpt2) create;
   int64_t default_end_id;  // what transformers assumes when config.json has none
 };
 
-constexpr Architecture architectures[] = {{"gpt2", load_gpt2, 50256}};
+constexpr Architecture architectures[] = {{"gpt2", load_gpt2, create_gpt2, 50256}};
 
-const Architecture& find_architecture(const Json& config) {
-  const std::string name = config["model_type"].as_string();
+const Architecture& find_architecture(std::string_view name, std::string_view where,
+                                      std::string_view setting) {
   std::string known;
   for (const Architecture& architecture : architectures) {
     if (architecture.name == name) return architecture;
     known += message("{}{}", known.empty() ? "" : ", ", architecture.name);
   }
-  fail<UnsupportedError>(config.source(), "'model_type' is \"{}\", but Weft runs only: {}", name,
-                         known);
+  fail<UnsupportedError>(where, "{} is \"{}\", but Weft runs only: {}", setting, name, known);
+}
+
+const Architecture& find_architecture(std::string_view name) {
+  return find_architecture(name, "model", "the architecture");
 }
 
 // Fields that change the maths of any architecture.
@@ -66,13 +70,21 @@ std::vector<int64_t> read_end_ids(const Json& config, const ModelFiles& files, i
 
 }  // namespace
 
+void check_architecture(std::string_view architecture) { find_architecture(architecture); }
+
+std::unique_ptr<Transformer> create_model(std::string_view architecture, const ModelSizes& sizes,
+                                          const Device& device, uint64_t seed) {
+  return find_architecture(architecture).create(sizes, device, seed);
+}
+
 std::unique_ptr<Transformer> load_model(const ModelFiles& files, const LoadOptions& options) {
   const DType dtype = options.dtype.value_or(DType::f16);
   if (dtype != DType::f32 && dtype != DType::f16 && dtype != DType::bf16) {
     fail<UnsupportedError>("load", "the dtype must be f32, f16 or bf16, not {}", dtype);
   }
   const Json config = read_json(files, "config.json");
-  const Architecture& architecture = find_architecture(config);
+  const Architecture& architecture =
+      find_architecture(config["model_type"].as_string(), config.source(), "'model_type'");
   refuse_foreign_features(config);
   std::vector<int64_t> end_ids = read_end_ids(config, files, architecture.default_end_id);
 

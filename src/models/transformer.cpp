@@ -71,6 +71,19 @@ Tensor Transformer::forward(const Tensor& ids, const ForwardOptions& options) co
   return run_blocks(ids, pass);
 }
 
+Tensor Transformer::run_block(const BlockFunction& block, const Tensor& x,
+                              const ForwardOptions& options) const {
+  const bool is_traced = options.trace.attention_weights != nullptr;
+  if (!checkpoints_activations_ || !GradMode::is_enabled() || is_traced) return block(x, options);
+  const ForwardOptions pass{.mask = options.mask, .positions = options.positions};
+  return checkpoint([block, pass](const std::vector<Tensor>& in) { return block(in[0], pass); },
+                    {x});
+}
+
+void Transformer::set_dropout(double rate) {
+  if (rate != 0) fail<UnsupportedError>(architecture(), "this architecture has no dropout");
+}
+
 Tensor Transformer::logits_from_hidden(const Tensor& hidden) const {
   return head()(hidden, {.norm = &final_norm(), .dtype = promote(hidden.dtype(), DType::f32)});
 }

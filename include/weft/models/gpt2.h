@@ -43,7 +43,7 @@ class Gpt2 final : public Transformer {
 
   const Gpt2Config& config() const { return config_; }
   /// Sets all three rates of the config.
-  void set_dropout(double rate);
+  void set_dropout(double rate) override;
 
   std::string architecture() const override { return "gpt2"; }
   int64_t context_length() const override { return config_.context_length; }

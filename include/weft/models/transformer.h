@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,16 @@ class Transformer : public nn::Module, public LanguageModel {
   Tensor loss(const Tensor& ids, const Tensor& targets) const;
   Tensor token_losses(const Tensor& ids, const Tensor& targets) const override;
 
+  /// Sets the rate of every dropout, which acts in training mode. A model without dropout throws
+  /// UnsupportedError for any rate but 0.
+  virtual void set_dropout(double rate);
+  /// Keeps only each block's input for backward, which computes the block again.
+  void checkpoint_activations(bool enabled) { checkpoints_activations_ = enabled; }
+  bool checkpoints_activations() const { return checkpoints_activations_; }
+  /// Values from the last pass, such as a gate's, whose means a trainer logs beside the loss. They
+  /// are on the model's device, and have the same names after every pass.
+  virtual std::vector<nn::NamedTensor> metrics() const { return {}; }
+
   Device device() const override { return head().weight.device(); }
   std::vector<int32_t> end_ids() const override { return end_ids_; }
   /// Throws IndexError for an id outside the vocabulary.
@@ -62,6 +73,11 @@ class Transformer : public nn::Module, public LanguageModel {
   virtual const nn::Norm& final_norm() const = 0;
   virtual const nn::Linear& head() const = 0;
 
+  using BlockFunction = std::function<Tensor(const Tensor& x, const ForwardOptions& options)>;
+  /// block(x, options), checkpointed if the model is set so. Backward may then call it again.
+  Tensor run_block(const BlockFunction& block, const Tensor& x,
+                   const ForwardOptions& options) const;
+
   /// The text of config.json, without the end ids.
   virtual std::string config_json() const = 0;
   /// The tensors of model.safetensors, under the names and in the layouts that it has there.
@@ -71,6 +87,7 @@ class Transformer : public nn::Module, public LanguageModel {
   void check_cache(const Tensor& ids, const ForwardOptions& options) const;
 
   std::vector<int32_t> end_ids_;
+  bool checkpoints_activations_ = false;
 };
 
 }  // namespace weft
