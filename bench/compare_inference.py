@@ -188,18 +188,23 @@ def print_report(speeds: list[Speed], memory: dict[str, int]) -> None:
     print(f"Weft's buffers: {peak:.1f} MiB at most; weights {weights:.1f}, KV cache {cache:.1f}")
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def common_arguments(description: str | None, repeats: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     built = Path(__file__).resolve().parents[1] / "build" / "weft"
     parser.add_argument("--weft", default=built, help="the weft program")
     parser.add_argument("--device", default="gpu", help="Weft's device (default: gpu)")
+    parser.add_argument("--shape", choices=SHAPES, default="124m", help="tiny is for a dry run")
+    parser.add_argument("--repeats", type=int, default=repeats, help="timed runs of each test")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results here")
+    return parser
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = common_arguments(__doc__, repeats=9)
     parser.add_argument("--llama-bench", default="llama-bench", help="llama.cpp's llama-bench")
     parser.add_argument("--no-llama", action="store_true", help="do not time llama.cpp")
     parser.add_argument("--no-transformers", action="store_true", help="do not time transformers")
     parser.add_argument("--no-check", action="store_true", help="do not compare logits")
-    parser.add_argument("--shape", choices=SHAPES, default="124m", help="tiny is for a dry run")
-    parser.add_argument("--repeats", type=int, default=9, help="timed runs of each test")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results here")
     return parser.parse_args()
 
 

@@ -1,5 +1,6 @@
 #include "bench/kernel_bench.h"
 #include "bench/model_bench.h"
+#include "bench/train_bench.h"
 #include "command.h"
 #include "core/fail.h"
 #include "dtype_flag.h"
@@ -27,16 +28,37 @@ class Bench final : public Command {
     flags.option("--kernels", kernels_, "Time each form of each kernel instead of a model");
     flags.option("--filter", filter_, "With --kernels: only those whose name contains this");
     flags.option("--plot", plot_, "With --kernels: draw the results").value_name("F.svg");
+    flags.option("--train", train_, "Time a training step instead of a model's inference");
+    flags.option("--preset", training_.preset, "With --train: the model (default: gpt2)");
+    flags.option("--batch", training_.batch, "With --train: sequences a step (default: 8)");
+    flags.option("--context", training_.context, "With --train: tokens in a sequence");
+    flags.option("--precision", training_.precision, "With --train: f32 or mixed");
+    flags.option("--set", settings_, "With --train: any setting of 'weft train'; may repeat")
+        .value_name("KEY=VALUE");
   }
 
   void run(const Context& context) override {
-    if (kernels_ && (model_ || dtype_.value() || options_.long_run_tokens > 0)) {
-      fail<ArgumentError>("bench", "--kernels takes no MODEL, --dtype or --long-run");
+    if ((kernels_ || train_) && (model_ || dtype_.value() || options_.long_run_tokens > 0)) {
+      fail<ArgumentError>("bench", "{} takes no MODEL, --dtype or --long-run",
+                          kernels_ ? "--kernels" : "--train");
+    }
+    if (kernels_ && train_) fail<ArgumentError>("bench", "give --kernels or --train, not both");
+    for (const std::string& setting : settings_) training_.set(setting);
+    if (!train_ && training_ != TrainConfig()) {
+      fail<ArgumentError>("bench",
+                          "--preset, --batch, --context, --precision and --set need --train");
     }
     if (!kernels_ && (plot_ || !filter_.empty())) {
       fail<ArgumentError>("bench", "--plot and --filter need --kernels");
     }
+    if (train_) return run_training(context);
     kernels_ ? run_kernels(context) : run_model(context);
+  }
+
+  void run_training(const Context& context) const {
+    const Json report = bench_training(training_, context.open_device(), options_.repeats,
+                                       context.max_memory.bytes);
+    context.json ? print_json(report) : print_training_report(report);
   }
 
   void run_model(const Context& context) const {
@@ -60,9 +82,12 @@ class Bench final : public Command {
   ModelBenchOptions options_;
   bool kernels_ = false;
   std::string filter_;
+  bool train_ = false;
+  TrainConfig training_;
+  std::vector<std::string> settings_;
 };
 
-const Registration<Bench> registration("bench", "Time a model, or the kernels");
+const Registration<Bench> registration("bench", "Time a model, training, or the kernels");
 
 }  // namespace
 }  // namespace weft::cli

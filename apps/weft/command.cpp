@@ -3,7 +3,6 @@
 #include <chrono>
 
 #include "core/fail.h"
-#include "io/platform.h"
 #include "output.h"
 
 namespace weft::cli {
@@ -46,7 +45,7 @@ class DownloadReporter {
                    100 * progress.bytes / progress.total, format_bytes(progress.total), rate);
   }
 
-  bool is_terminal_ = platform::is_terminal(stderr) && platform::environment("TERM") != "dumb";
+  bool is_terminal_ = status_can_redraw();
   std::string file_;
   uint64_t first_bytes_ = 0;
   Clock::time_point start_, shown_;

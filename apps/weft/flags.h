@@ -71,6 +71,9 @@ class Flags {
     return flag;
   }
 
+  /// A flag that stores its value itself.
+  void add(Flag flag) { flags_.push_back(std::move(flag)); }
+
   /// The required positional argument MODEL.
   Flag& model(std::string& target) {
     return option("MODEL", target, "A model folder, or a hub name such as openai-community/gpt2")

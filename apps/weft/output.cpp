@@ -12,10 +12,17 @@
 namespace weft::cli {
 namespace {
 
-bool transient_line_is_drawn = false;
+size_t transient_lines = 0;
+
+bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 
 size_t character_count(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
+  return std::ranges::count_if(utf8, starts_character);
+}
+
+std::string first_characters(const std::string& utf8, int count) {
+  const auto is_extra = [&](char byte) { return starts_character(byte) && count-- == 0; };
+  return {utf8.begin(), std::ranges::find_if(utf8, is_extra)};
 }
 
 }  // namespace
@@ -58,12 +65,26 @@ void print_status(std::string_view text) {
   std::fprintf(stderr, "%s\n", escape_controls(text, "\n\t").c_str());
 }
 
+bool status_can_redraw() {
+  return platform::is_terminal(stderr) && platform::environment("TERM") != "dumb";
+}
+
+// A line that wrapped could not be redrawn.
+int status_columns() { return platform::terminal_width() - 1; }
+
+void draw_transient_lines(const std::vector<std::string>& lines) {
+  if (lines.empty() && transient_lines == 0) return;
+  std::string drawing = transient_lines > 1 ? message("\r\x1b[{}A", transient_lines - 1) : "\r";
+  for (const std::string& line : lines) {
+    drawing += &line == lines.data() ? "" : "\x1b[K\n";
+    drawing += first_characters(escape_controls(line), status_columns());
+  }
+  std::fprintf(stderr, "%s\x1b[J", drawing.c_str());
+  transient_lines = lines.size();
+}
+
 void draw_transient_status(std::string_view text) {
-  if (text.empty() && !transient_line_is_drawn) return;
-  // A line that wrapped could not be redrawn.
-  const std::string line = escape_controls(text).substr(0, platform::terminal_width() - 1);
-  std::fprintf(stderr, "\r%s\x1b[K", sanitize_utf8(line).c_str());
-  transient_line_is_drawn = !text.empty();
+  draw_transient_lines(std::vector<std::string>(text.empty() ? 0 : 1, std::string(text)));
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {

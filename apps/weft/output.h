@@ -25,7 +25,13 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::string_
 /// A line on standard error.
 void print_status(std::string_view text);
 
-/// Replaces the line that the last call drew on the terminal; empty text clears it.
+/// Whether standard error is a terminal on which the two functions below can draw.
+bool status_can_redraw();
+/// How many characters a transient line may have.
+int status_columns();
+
+/// Replaces what the last call of either drew; no lines, or empty text, clears it.
+void draw_transient_lines(const std::vector<std::string>& lines);
 void draw_transient_status(std::string_view text);
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);

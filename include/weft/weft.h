@@ -11,6 +11,7 @@
 #include "weft/io/npy.h"
 #include "weft/io/safetensors.h"
 #include "weft/log.h"
+#include "weft/models/create.h"
 #include "weft/models/gpt2.h"
 #include "weft/models/load.h"
 #include "weft/nn.h"
@@ -22,3 +23,5 @@
 #include "weft/text/tokenizer.h"
 #include "weft/text/tokenizer_training.h"
 #include "weft/train/fit.h"
+#include "weft/train/run.h"
+#include "weft/train/trainer.h"

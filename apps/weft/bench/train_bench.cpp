@@ -1,0 +1,99 @@
+#include "train_bench.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "../output.h"
+#include "core/fail.h"
+#include "timing.h"
+#include "train/defaults.h"
+#include "train/setup.h"
+
+namespace weft::cli {
+namespace {
+
+constexpr int64_t gpt2_vocabulary = 50257, shakespeare_characters = 65;
+constexpr int64_t corpus_tokens = 1 << 21;
+constexpr double warm_up_seconds = 0.5;
+// As in a real run, the host prepares a step while the GPU computes the one before.
+constexpr int gpu_steps_per_run = 4;
+
+TokenData random_tokens(int64_t vocab_size, uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::vector<int32_t> ids(corpus_tokens);
+  for (int32_t& id : ids) id = static_cast<int32_t>(random() % vocab_size);
+  return TokenData(ids);
+}
+
+}  // namespace
+
+Json bench_training(TrainConfig config, const Device& device, int repeats, uint64_t max_memory) {
+  if (config.from) fail<ArgumentError>("bench", "--train times a new model, so it takes no 'from'");
+  config.fill_from({.preset = "gpt2", .batch = 8});
+  config = train::with_preset(config);
+  train::choose_schedule(config, corpus_tokens, device.info().kind);
+  train::choose_precision(config, device);
+
+  const int64_t vocab_size = config.tokenizer == "char" ? shakespeare_characters : gpt2_vocabulary;
+  const TokenData tokens = random_tokens(vocab_size, *config.seed);
+  const auto model = train::new_model(config, vocab_size, device);
+  train::prepare_model(*model, config);
+  const auto optimizer = train::make_optimizer(*model, config);
+  const TrainerOptions options = train::trainer_options(config, max_memory);
+  Trainer trainer(*model, *optimizer, options);
+
+  const bool is_slow = device.is_cpu() || device.info().kind == DeviceKind::software_gpu;
+  const int steps = is_slow ? 1 : gpu_steps_per_run;
+  std::vector<StepMetrics> history;
+  const auto run_steps = [&] {
+    for (int i = 0; i < steps; ++i) {
+      trainer.step(shuffled_batch(tokens, options.batch, options.seed, trainer.steps()));
+    }
+    std::ranges::copy(trainer.take_metrics(), std::back_inserter(history));
+  };
+  const uint64_t dispatches = device.counters().dispatches;
+  const Timing timing = measure(run_steps, repeats, warm_up_seconds);
+  if (!std::isfinite(history.back().loss)) fail<Error>("bench", "the loss is not finite");
+
+  const DeviceCounters counters = device.counters();
+  const auto count = static_cast<double>(steps * options.batch.rows * options.batch.context);
+  return Json::object({{"device", device.describe()},
+                       {"architecture", model->architecture()},
+                       {"parameters", model->parameter_count()},
+                       {"precision", config.precision},
+                       {"batch", config.batch},
+                       {"micro_batch", trainer.micro_batch()},
+                       {"context", config.context},
+                       {"repeats", repeats},
+                       {"step_seconds", timing.median / steps},
+                       {"tokens_per_second", count / timing.median},
+                       {"slowest", count / timing.slowest},
+                       {"fastest", count / timing.fastest},
+                       {"dispatches", (counters.dispatches - dispatches) / history.size()},
+                       {"peak_bytes", counters.peak_bytes_reserved},
+                       {"steps", history.size()},
+                       {"skipped_steps", std::ranges::count_if(history, &StepMetrics::skipped)},
+                       {"first_loss", history.front().loss},
+                       {"last_loss", history.back().loss}});
+}
+
+void print_training_report(const Json& report) {
+  const auto whole = [&](const char* key) {
+    return with_commas(std::llround(report[key].as<double>()));
+  };
+  print(message("{}, {} parameters, {}; batch {} (micro-batch {}) x {}; median of {} runs\n\n",
+                report["architecture"].as_string(), whole("parameters"),
+                report["precision"].as_string(), whole("batch"), whole("micro_batch"),
+                whole("context"), whole("repeats")));
+  print_table({{"ms a step", "tokens/s", "slowest", "fastest", "dispatches", "peak memory"},
+               {message("{:.2f}", 1e3 * report["step_seconds"].as<double>()),
+                whole("tokens_per_second"), whole("slowest"), whole("fastest"), whole("dispatches"),
+                format_bytes(report["peak_bytes"].as<uint64_t>())}},
+              "rrrrrr");
+  print(message("\nthe loss went from {:.4f} to {:.4f} in {} steps, of which {} were skipped\n",
+                report["first_loss"].as<double>(), report["last_loss"].as<double>(), whole("steps"),
+                whole("skipped_steps")));
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,195 @@
+#include "train/corpus.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/fail.h"
+#include "io/digest.h"
+#include "io/json.h"
+#include "io/platform.h"
+#include "io/text_file.h"
+
+namespace weft::train {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view blanks = " \t\r\n";
+
+/// A file's text as UTF-8, a block at a time. zlib passes on a file that is not gzip as it is.
+class TextReader {
+ public:
+  explicit TextReader(const fs::path& path)
+      : name_(platform::File(path, platform::File::Mode::read).name()),  // says why it cannot open
+        file_(gzopen(name_.c_str(), "rb"), gzclose) {
+    if (!file_) fail<IoError>(name_, "cannot read");
+  }
+
+  /// Empty at the end.
+  std::string next() {
+    std::string block(block_bytes, '\0');
+    const int count = gzread(file_.get(), block.data(), block_bytes);
+    int status = Z_OK;
+    const char* problem = gzerror(file_.get(), &status);
+    if (status == Z_ERRNO) fail<IoError>(name_, "cannot read: {}", problem);
+    if (status != Z_OK) fail<FormatError>(name_, "the gzip data is damaged or cut short");
+    block.resize(count);
+    return count == 0 ? decoder_.finish() : decoder_.push(block);
+  }
+
+ private:
+  static constexpr unsigned block_bytes = 64 << 10;
+
+  std::string name_;
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+  TextDecoder decoder_;
+};
+
+bool looks_binary(const fs::path& path) {
+  return TextReader(path).next().find('\0') != std::string::npos;
+}
+
+bool holds_records(const fs::path& path) {
+  std::string name = path.filename().string();
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  return name.ends_with(".jsonl") || name.ends_with(".ndjson") || name.ends_with(".json");
+}
+
+void read_record(const Json& record, const std::string& field, const DocumentSink& sink) {
+  if (record.is_object() && !record.contains(field)) {
+    std::string keys;
+    for (const auto& [key, value] : record.members()) {
+      if (keys.size() < 200) keys += message("{}'{}'", keys.empty() ? "" : ", ", key.substr(0, 40));
+    }
+    record.reject(message("has no field '{}' (it has {}); name the text's with --text-field", field,
+                          keys.empty() ? "none" : keys));
+  }
+  const Json text = record.is_object() ? record[field] : record;
+  if (text.is_null() || text.as_string().empty()) return;
+  sink.add(text.as_string());
+  sink.end_document();
+}
+
+void check_record_size(const std::string& text, const fs::path& path) {
+  if (text.size() <= Json::max_bytes) return;
+  fail<FormatError>(path.string(), "a JSON value is over the limit of {}; use JSON Lines",
+                    format_bytes(Json::max_bytes));
+}
+
+void read_lines(TextReader& reader, std::string block, const fs::path& path,
+                const std::function<void(const Json&)>& on_record) {
+  std::string line;
+  int64_t number = 1;
+  const auto end_line = [&] {
+    if (line.find_first_not_of(blanks) != std::string::npos) {
+      on_record(Json::parse(line, message("{} line {}", path, number)));
+    }
+    line.clear();
+  };
+  for (; !block.empty(); block = reader.next()) {
+    for (const char c : block) {
+      // A string cannot hold a raw CR, so one is a line end, alone or before LF.
+      c == '\n' || c == '\r' ? end_line() : line.push_back(c);
+      number += c == '\n' ? 1 : 0;
+    }
+    check_record_size(line, path);
+  }
+  end_line();
+}
+
+/// JSON Lines, or one array of records.
+void read_records(const fs::path& path, const std::function<void(const Json&)>& on_record) {
+  TextReader reader(path);
+  std::string text = reader.next();
+  const size_t first = text.find_first_not_of(blanks);
+  if (first == std::string::npos || text[first] != '[') {
+    return read_lines(reader, std::move(text), path, on_record);
+  }
+  for (std::string block; !(block = reader.next()).empty();) check_record_size(text += block, path);
+  const Json records = Json::parse(text, path.string());
+  for (const Json& record : records.items()) on_record(record);
+}
+
+}  // namespace
+
+Corpus::Corpus(const std::vector<std::string>& paths, std::string text_field)
+    : text_field_(std::move(text_field)) {
+  for (const std::string& path : paths) {
+    std::error_code ignored;  // opening the file says what is wrong
+    const fs::file_status status = fs::status(path, ignored);
+    if (fs::is_directory(status)) {
+      add_folder(path);
+    } else if (path == "-" || (fs::exists(status) && !fs::is_regular_file(status))) {
+      fail<ArgumentError>(path, "a corpus is read more than once; save the stream to a file");
+    } else if (looks_binary(path)) {
+      fail<FormatError>(path, "this is not text: it has zero bytes");
+    } else {
+      files_.emplace_back(path);
+    }
+  }
+  survey();
+  if (documents_ == 0) fail<FormatError>(paths.empty() ? "data" : paths[0], "there is no text");
+}
+
+void Corpus::add_folder(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, error), {});
+  if (error) fail<NotFoundError>(folder.string(), "cannot read: {}", error.message());
+  std::ranges::sort(entries, {}, &fs::directory_entry::path);
+  for (const fs::directory_entry& entry : entries) {
+    const fs::path& path = entry.path();
+    if (path.filename().string().starts_with('.')) continue;
+    if (entry.is_directory(error)) {
+      // A link could lead in a circle, and a run must not train on its own output.
+      if (!entry.is_symlink(error) && !fs::exists(path / "run.json", error)) add_folder(path);
+    } else if (!entry.is_regular_file(error) || looks_binary(path)) {
+      warn("skipped {}, which is not a text file", path);
+    } else {
+      files_.push_back(path);
+    }
+  }
+}
+
+void Corpus::read_file(const fs::path& path, const DocumentSink& sink) const {
+  if (holds_records(path)) {
+    return read_records(path, [&](const Json& record) { read_record(record, text_field_, sink); });
+  }
+  TextReader reader(path);
+  bool is_empty = true;
+  for (std::string block; !(block = reader.next()).empty(); is_empty = false) sink.add(block);
+  if (!is_empty) sink.end_document();
+}
+
+void Corpus::read(const DocumentSink& sink) const {
+  for (const fs::path& path : files_) read_file(path, sink);
+}
+
+void Corpus::survey() {
+  Digest digest;
+  for (const fs::path& path : files_) {
+    std::string unchecked;
+    bool is_utf8 = true;
+    const auto add = [&](std::string_view chunk) {
+      digest.add(chunk);
+      bytes_ += chunk.size();
+      unchecked += chunk;
+      const size_t whole = unchecked.size() - incomplete_utf8_suffix(unchecked);
+      is_utf8 = is_utf8 && is_valid_utf8(std::string_view(unchecked).substr(0, whole));
+      unchecked.erase(0, whole);
+    };
+    const auto end_document = [&] {
+      digest.add(message("\xFF{}\xFF", bytes_));
+      ++documents_;
+    };
+    read_file(path, {add, end_document});
+    if (!is_utf8 || !unchecked.empty()) {
+      warn("{} is not UTF-8; its bytes are used as they are", path);
+    }
+  }
+  digest_ = digest.finish();
+}
+
+}  // namespace weft::train
