@@ -17,7 +17,7 @@ using Member = std::optional<T> C::*;
 
 constexpr double most_steps = optim::Schedule::max_steps;
 constexpr double largest_size = 1 << 20;
-constexpr double largest_number = 1e30;
+constexpr double largest_number = 3e38;  // within f32
 constexpr double below_one = 0.999999;
 
 enum Resume { fixed, loose };

@@ -21,6 +21,8 @@ using Clock = std::chrono::steady_clock;
 
 // Enough to keep a GPU busy while the host prepares the next batch.
 constexpr int64_t steps_in_flight = 2;
+// More halvings than the loss scale has, so its size is not why the gradients overflow.
+constexpr int64_t most_mixed_skips = 40;
 constexpr int64_t default_prompt_tokens = 4;
 
 template <class... Args>
@@ -174,11 +176,15 @@ class TrainingRun::State {
     return step > first_step_ && step == stop_after_ ? RunStatus::paused : RunStatus::running;
   }
 
-  /// The steps that have finished. It ends the run at one whose loss is not finite.
+  /// The steps that have finished. It ends the run at one that shows it has diverged.
   std::vector<StepMetrics> collect(int64_t max_pending) {
     std::vector<StepMetrics> rows = trainer_.take_metrics(max_pending);
-    const auto bad =
-        std::ranges::find_if(rows, [](const StepMetrics& row) { return !std::isfinite(row.loss); });
+    const int64_t most_skips = optimizer_->is_mixed_precision() ? most_mixed_skips : 0;
+    auto bad = rows.begin();
+    for (; bad != rows.end() && std::isfinite(bad->loss); ++bad) {
+      skips_in_a_row_ = bad->skipped ? skips_in_a_row_ + 1 : 0;
+      if (skips_in_a_row_ > most_skips) break;
+    }
     if (bad != rows.begin()) {
       summary().steps = bad[-1].step;
       summary().train_loss = bad[-1].loss;
@@ -187,7 +193,7 @@ class TrainingRun::State {
     }
     if (bad == rows.end()) return rows;
     log({rows.begin(), bad});
-    diverge(message("at step {}", bad->step));
+    diverge(std::isfinite(bad->loss) ? "gradient" : "loss", message("at step {}", bad->step));
   }
 
   void log(const std::vector<StepMetrics>& rows) {
@@ -219,7 +225,7 @@ class TrainingRun::State {
   }
 
   double check_finite(double loss) {
-    if (!std::isfinite(loss)) diverge(message("after step {}", summary().steps));
+    if (!std::isfinite(loss)) diverge("loss", message("after step {}", summary().steps));
     return loss;
   }
 
@@ -256,13 +262,13 @@ class TrainingRun::State {
     write_file_atomically(folder_.report(), html_report(plan_.record, summary(), history, samples));
   }
 
-  [[noreturn]] void diverge(const std::string& when) {
+  [[noreturn]] void diverge(std::string_view quantity, const std::string& when) {
     finish(RunStatus::diverged);
-    fail<DivergenceError>("train", "the loss is not finite {}; {}. Try a lower --lr{}", when,
-                          saved_step_ > 0
-                              ? message("{} is kept from step {}", folder_.last(), saved_step_)
-                              : "nothing was saved to resume from",
-                          optimizer_->is_mixed_precision() ? ", or --precision f32" : "");
+    fail<DivergenceError>(
+        "train", "the {} is not finite {}; {}. Try a lower --lr{}", quantity, when,
+        saved_step_ > 0 ? message("{} is kept from step {}", folder_.last(), saved_step_)
+                        : "nothing was saved to resume from",
+        optimizer_->is_mixed_precision() ? ", or --precision f32" : "");
   }
 
   RunFolder folder_;
@@ -272,6 +278,7 @@ class TrainingRun::State {
   Progress progress_;
   Trainer trainer_;
   int64_t first_step_, saved_step_;
+  int64_t skips_in_a_row_ = 0;
   std::optional<int64_t> stop_after_;
   StepLog metrics_log_, samples_log_;
   Stopwatch stopwatch_;
