@@ -13,9 +13,8 @@ namespace {
 template <class T>
 T parse_whole(std::string_view flag, std::string_view text, T lowest, T highest) {
   T value{};
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  const bool is_whole = error != std::errc::invalid_argument && stop == end;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool is_whole = error != std::errc::invalid_argument && stop == text.data() + text.size();
   if (!is_whole && std::is_signed_v<T>) {
     fail<ArgumentError>(flag, "'{}' is not a whole number", text);
   }

@@ -21,7 +21,7 @@ struct LayerCase {
 };
 
 template <class L, class... Args>
-LayerCase layer(const Shape& input, Args... arguments) {
+LayerCase layer(const Shape& input, const Args&... arguments) {
   return {input, [=](Sequential& net) { net.add<L>(arguments...); }};
 }
 

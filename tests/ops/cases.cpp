@@ -17,7 +17,7 @@ Tensor targets(const Tensor& beside) { return ints({1, 4, -1, 0, 1, 3}, {2, 3}, 
 // With `causal`, the second sequence's first query sees no key.
 Tensor key_mask(const Tensor& beside) { return ints({1, 1, 0, 1, 0, 0, 1, 1}, {2, 4}, beside); }
 
-const Tensor& reseeded(const Tensor& x) {
+Tensor reseeded(const Tensor& x) {
   manual_seed(5, x.device());
   return x;
 }

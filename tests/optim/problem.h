@@ -37,7 +37,7 @@ using MakeOptimizer =
     std::function<std::unique_ptr<optim::Optimizer>(const nn::Module&, const optim::Options&)>;
 
 template <class Rule, class RuleOptions>
-MakeOptimizer maker(RuleOptions rule) {
+MakeOptimizer maker(const RuleOptions& rule) {
   return [=](const nn::Module& module, const optim::Options& options) {
     return std::make_unique<Rule>(module, options, rule);
   };
