@@ -128,6 +128,7 @@ TEST_P(GpuDecode, TakesAtMostSevenDispatchesALayerAndNoUpload) {
       return Cost{after.dispatches - before.dispatches,
                   after.bytes_uploaded - before.bytes_uploaded};
     };
+    cost(2);  // a device's first replay uploads its random state
     const Cost longer = cost(14);
     const Cost shorter = cost(4);
     EXPECT_LE(longer.uploaded, shorter.uploaded);

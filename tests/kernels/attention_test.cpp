@@ -119,6 +119,16 @@ TEST_P(Attention, LargeScoresWithoutALogSumExp) {
   EXPECT_TRUE(matches(args.out, Reference(args).out, 2e-4));  // scores reach 400
 }
 
+// The matrix form rescales its sums only when a later score is far above the earlier ones.
+TEST_P(Attention, HalfScoresThatKeepRising) {
+  AttentionArgs args = arguments({.queries = 70, .keys = 330, .width = 64, .dtype = f16});
+  args.scale = 4;
+  backend().attention(args);
+  const Reference expected(args);
+  EXPECT_TRUE(matches(args.out, expected.out, tolerance_for(f16)));
+  EXPECT_TRUE(matches(args.log_sum_exp, expected.log_sums, tolerance_for(f16)));
+}
+
 TEST_P(Attention, OperandsAndGradientsMayBeThirdsOfOneTensor) {
   for (const DType dtype : {f32, f16}) {
     const Shape fused = {2, 21, 3, 2, 64};

@@ -2,11 +2,11 @@
 
 #include <zlib.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <random>
 
+#include "core/cache_folder.h"
 #include "core/fail.h"
 
 namespace weft::gpu {
@@ -28,20 +28,8 @@ uint32_t checksum(const void* data, size_t bytes) {
   return crc32(0, static_cast<const Bytef*>(data), bytes);
 }
 
-fs::path cache_folder() {
-  constexpr std::pair<const char*, const char*> roots[] = {{"WEFT_CACHE_DIR", ""},
-                                                           {"XDG_CACHE_HOME", "weft"},
-                                                           {"LOCALAPPDATA", "weft"},
-                                                           {"HOME", ".cache/weft"}};
-  for (const auto& [variable, below] : roots) {
-    const char* root = std::getenv(variable);
-    if (root != nullptr && *root != '\0') return fs::path(root) / below / "pipelines";
-  }
-  return {};
-}
-
 fs::path file_for(const Capabilities& capabilities) {
-  const fs::path folder = cache_folder();
+  const fs::path folder = cache_folder("pipelines");
   if (folder.empty()) return {};
   const WeftAdapter& adapter = capabilities.adapter;
   const std::string identity =
