@@ -7,6 +7,8 @@
 #include "include/pages.wgsl"
 #define THREADS 256
 #define TEAMS THREADS / LANES
+// With shuffles in place of barriers, this kernel takes 1.6 times as long on an H200.
+#define SHUFFLE_WIDTH 1
 #include "include/team_reduce.wgsl" NAME="team_sums", TYPE="vec4f", COMBINE="a + b"
 #include "include/team_reduce.wgsl" NAME="team_sum", TYPE="f32", COMBINE="a + b"
 

@@ -126,7 +126,7 @@ Tensor query_statistics(Context& context, const AttentionBackwardArgs& args) {
       .output("statistics", statistics)
       .integer("queries", shape[1])
       .integer("heads", shape[2]);
-  run_by_rows(launch, shape[0] * shape[1] * shape[2], shape[3]);
+  run_by_rows(context, launch, shape[0] * shape[1] * shape[2], shape[3]);
   return statistics;
 }
 

@@ -22,6 +22,10 @@ inline int64_t power_of_two(int64_t wanted, int64_t least, int64_t most) {
   return std::clamp<int64_t>(std::bit_ceil(static_cast<uint64_t>(wanted)), least, most);
 }
 
+inline int64_t most_threads(const Context& context) {
+  return context.capabilities.limits().workgroup_threads >= 1024 ? 1024 : 256;
+}
+
 /// What kernels/include/dropout.wgsl needs.
 inline Launch& add_dropout(Launch& launch, const DropoutMask& mask) {
   launch.input("dropout_key", mask.key);
@@ -31,6 +35,6 @@ inline Launch& add_dropout(Launch& launch, const DropoutMask& mask) {
 }
 
 /// Runs a kernel that is built on kernels/include/row_team.wgsl.
-void run_by_rows(Launch& launch, int64_t rows, int64_t columns);
+void run_by_rows(const Context& context, Launch& launch, int64_t rows, int64_t columns);
 
 }  // namespace weft::gpu

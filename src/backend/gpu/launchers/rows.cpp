@@ -47,15 +47,16 @@ void norm_gain_backward(Context& context, NormBackwardArgs& args, Tensor saved) 
 
 }  // namespace
 
-void run_by_rows(Launch& launch, int64_t rows, int64_t columns) {
+void run_by_rows(const Context& context, Launch& launch, int64_t rows, int64_t columns) {
   // Narrow teams need no barriers, so they win as long as there are rows enough.
   const int64_t octets_a_thread = rows >= 16 * groups_to_fill_gpu ? 4 : 1;
-  const int64_t lanes = power_of_two(ceil_div(columns, 8 * octets_a_thread), 1, 256);
+  const int64_t most_lanes = columns >= 16384 ? most_threads(context) : 256;
+  const int64_t lanes = power_of_two(ceil_div(columns, 8 * octets_a_thread), 1, most_lanes);
   launch.define("LANES", lanes)
       .integer("rows", rows)
       .integer("columns", columns)
       .sizes({rows, columns})
-      .run(ceil_div(rows, 256 / lanes));
+      .run(ceil_div(rows, ceil_div(256, lanes)));
 }
 
 void norm(Context& context, NormArgs args) {
@@ -64,7 +65,7 @@ void norm(Context& context, NormArgs args) {
     add_norm(launch, args.x, args.norm)
         .input("bias", args.norm.bias, octets)
         .output("out", args.out, octets);
-    run_by_rows(launch, args.x.size(0), args.x.size(1));
+    run_by_rows(context, launch, args.x.size(0), args.x.size(1));
   });
 }
 
@@ -85,7 +86,7 @@ void norm_backward(Context& context, NormBackwardArgs args) {
         .input("addend", args.addend, octets)
         .output("d_x", args.d_x, octets)
         .output("saved", saved);
-    run_by_rows(launch, args.x.size(0), args.x.size(1));
+    run_by_rows(context, launch, args.x.size(0), args.x.size(1));
   });
   if (saved.defined()) norm_gain_backward(context, args, saved);
 }
@@ -94,7 +95,7 @@ void softmax(Context& context, SoftmaxArgs args) {
   in_pieces(context, {{&args.x, "rc"}, {&args.out, "rc"}}, "r", [&](const Origin&) {
     Launch launch(context, "softmax");
     launch.input("x", args.x, octets).output("out", args.out, octets).define("LOG", args.log);
-    run_by_rows(launch, args.x.size(0), args.x.size(1));
+    run_by_rows(context, launch, args.x.size(0), args.x.size(1));
   });
 }
 
@@ -109,12 +110,11 @@ void cross_entropy(Context& context, CrossEntropyArgs args) {
         .input("scale", scale)
         .output("losses", args.losses)
         .output("d_x", args.d_logits, octets);
-    run_by_rows(launch, args.logits.size(0), args.logits.size(1));
+    run_by_rows(context, launch, args.logits.size(0), args.logits.size(1));
   });
 }
 
 void sample(Context& context, SampleArgs args) {
-  const int64_t most_threads = context.capabilities.limits().workgroup_threads >= 1024 ? 1024 : 256;
   const std::vector<Labelled> tensors = {{&args.logits, "bv"},   {&args.seen, "bv"},
                                          {&args.settings, "bs"}, {&args.keys, "bk"},
                                          {&args.tokens, "b"},    {&args.details, "bd"}};
@@ -126,7 +126,7 @@ void sample(Context& context, SampleArgs args) {
         .output("seen", args.seen)
         .output("tokens", args.tokens)
         .output("details", args.details)
-        .define("THREADS", args.logits.size(1) > 4096 ? most_threads : 256)
+        .define("THREADS", args.logits.size(1) > 4096 ? most_threads(context) : 256)
         .integer("vocabulary", args.logits.size(1))
         .run(args.logits.size(0));
   });

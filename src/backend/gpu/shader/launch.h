@@ -33,8 +33,8 @@ class Launch {
  public:
   Launch(Context& context, const char* kernel) : context_(context), kernel_(kernel) {}
 
-  /// Defines has_NAME, which is 0 for an undefined tensor. An input may share memory with an
-  /// output.
+  /// Defines has_NAME, which is 0 for an undefined tensor, and else NAME_dtype and NAME_width too.
+  /// An input may share memory with an output.
   Launch& input(const char* name, const Tensor& tensor, Vectors vectors = {});
   /// The kernel may read an output too.
   Launch& output(const char* name, const Tensor& tensor, Vectors vectors = {});

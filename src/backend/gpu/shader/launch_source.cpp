@@ -34,6 +34,7 @@ std::string Launch::source(bool immediates) const {
     const bool declares = static_cast<size_t>(argument.binding) == declared;
     declared += declares ? 1 : 0;
     definitions[message("has_{}", argument.name)] = 1;
+    definitions[message("{}_width", argument.name)] = binding.width;
     definitions[message("{}_dtype", argument.name)] = std::string(to_string(binding.dtype));
     operands += message(
         "#include \"include/operand.wgsl\" NAME=\"{}\", DTYPE=\"{}\", BITS={}, RANK={}, AXIS={}, "
