@@ -42,3 +42,13 @@ foreach(simd IN ITEMS avx2 baseline)
   add_test(NAME kernels_${simd} COMMAND test_kernels --gtest_brief=1 --gtest_filter=*/cpu:Cpu.*)
   set_tests_properties(kernels_${simd} PROPERTIES ENVIRONMENT WEFT_CPU_SIMD=${simd})
 endforeach()
+
+# Sums across threads again, on lavapipe's other subgroup widths: 4 and 16.
+if(WEFT_GPU)
+  foreach(bits IN ITEMS 128 512)
+    add_test(NAME kernels_vectors_${bits}
+             COMMAND test_kernels --gtest_brief=1
+                     --gtest_filter=Norm.AnyLength/subgroups:Matmul.HalfProducts*/subgroups)
+    set_tests_properties(kernels_vectors_${bits} PROPERTIES ENVIRONMENT LP_NATIVE_VECTOR_WIDTH=${bits})
+  endforeach()
+endif()
