@@ -4,10 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace weft::cpu {
+#include "core/rounding.h"
 
-constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-constexpr int64_t round_up(int64_t a, int64_t multiple) { return ceil_div(a, multiple) * multiple; }
+namespace weft::cpu {
 
 using TaskFunction = void (*)(const void* context, int64_t index);
 void run_tasks(int64_t count, TaskFunction function, const void* context);

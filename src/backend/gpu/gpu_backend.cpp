@@ -41,11 +41,8 @@ Tensor fresh_like(const Tensor& tensor) {
 
 }  // namespace
 
-GpuBackend::GpuBackend(const Capabilities& capabilities, uint64_t max_binding_bytes)
-    : info_(capabilities.describe()), context_(capabilities, max_binding_bytes) {
-  for (auto& [name, value] : info_.limits) {
-    if (name == "max_binding_bytes") value = max_binding_bytes;
-  }
+GpuBackend::GpuBackend(const Capabilities& capabilities)
+    : info_(capabilities.describe()), context_(capabilities) {
   const char* profile = std::getenv("WEFT_PROFILE");
   logs_profile_ = profile != nullptr && *profile != '\0' && std::strcmp(profile, "0") != 0;
   if (logs_profile_) context_.queue.set_profiling(true);

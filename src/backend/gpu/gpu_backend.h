@@ -10,7 +10,7 @@ namespace weft::gpu {
 
 class GpuBackend final : public Backend, public std::enable_shared_from_this<GpuBackend> {
  public:
-  GpuBackend(const Capabilities& capabilities, uint64_t max_binding_bytes);
+  explicit GpuBackend(const Capabilities& capabilities);
   ~GpuBackend() override;
 
   Context& context() { return context_; }

@@ -30,12 +30,12 @@ std::shared_ptr<Backend> open_backend(const GpuOptions& options) {
     fail<DeviceError>("gpu", "there is no adapter gpu:{}; the last is gpu:{}", *options.index,
                       adapters.size() - 1);
   }
-  const gpu::Capabilities capabilities = adapters[*options.index].restricted_to(*options.profile);
-  uint64_t binding_bytes = capabilities.limits().binding_bytes;
+  gpu::Capabilities capabilities = adapters[*options.index].restricted_to(*options.profile);
+  uint64_t& binding_bytes = capabilities.adapter.limits.binding_bytes;
   if (options.max_binding_bytes != 0) {
     binding_bytes = std::clamp(options.max_binding_bytes, min_binding_bytes, binding_bytes);
   }
-  return std::make_shared<gpu::GpuBackend>(capabilities, binding_bytes);
+  return std::make_shared<gpu::GpuBackend>(capabilities);
 }
 
 }  // namespace

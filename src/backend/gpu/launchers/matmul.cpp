@@ -9,17 +9,10 @@ namespace {
 constexpr int64_t max_matvec_rows = 4;
 constexpr int64_t max_matvec_depth = 16384;
 
-std::vector<Labelled> result_tensors(MatmulArgs& args) {
-  return {{&args.out, "gmn"},
-          {&args.bias, "n"},
-          {&args.residual, "gmn"},
-          {&args.pre_activation, "gmn"}};
-}
-
 std::vector<Labelled> all_tensors(MatmulArgs& args) {
-  std::vector<Labelled> tensors = result_tensors(args);
-  tensors.insert(tensors.end(), {{&args.a, "gmk"}, {&args.b, "gkn"}});
-  return tensors;
+  return {{&args.out, "gmn"},      {&args.bias, "n"},
+          {&args.residual, "gmn"}, {&args.pre_activation, "gmn"},
+          {&args.a, "gmk"},        {&args.b, "gkn"}};
 }
 
 double flops_of(const MatmulArgs& args) {
@@ -41,7 +34,7 @@ Launch& add_epilogue(Launch& launch, const MatmulArgs& args, Vectors vectors) {
 bool suits_matvec(const Context& context, const MatmulArgs& args) {
   const int64_t k = args.a.size(2);
   return args.a.size(1) <= max_matvec_rows && k <= max_matvec_depth && args.b.stride(1) == 1 &&
-         args.a.stride(2) == 1 && 4 * k + 512 <= static_cast<int64_t>(context.binding_bytes);
+         args.a.stride(2) == 1 && 4 * k + 512 <= static_cast<int64_t>(context.binding_bytes());
 }
 
 void matvec(Context& context, const MatmulArgs& args) {
@@ -130,7 +123,7 @@ void gemm_by_splits(Context& context, MatmulArgs args, const GemmTiling& tiling)
   const int64_t m = args.out.size(1);
   const int64_t n = args.out.size(2);
   const Shape padded = {splits * batches, m, round_up(n, 4)};
-  if (byte_size(DType::f32, padded.numel()) > context.binding_bytes && args.out.numel() > 1) {
+  if (byte_size(DType::f32, padded.numel()) > context.binding_bytes() && args.out.numel() > 1) {
     // Claiming too much work makes in_pieces halve the longest axis.
     return in_pieces(
         context, all_tensors(args), "gmn",

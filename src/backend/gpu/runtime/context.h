@@ -12,17 +12,17 @@ namespace weft::gpu {
 
 /// Everything that belongs to one open GPU. Hold `mutex` to use any of it.
 struct Context {
-  Context(const Capabilities& allowed, uint64_t max_binding_bytes)
+  explicit Context(const Capabilities& allowed)
       : capabilities(allowed),
-        binding_bytes(max_binding_bytes),
         driver(allowed, load_pipeline_file(allowed)),
         bind_groups(driver),
         queue(driver, allowed),
         pool(driver, allowed, queue, bind_groups, mutex) {}
 
+  uint64_t binding_bytes() const { return capabilities.limits().binding_bytes; }
+
   std::recursive_mutex mutex;
   const Capabilities capabilities;
-  const uint64_t binding_bytes;
   const DriverDevice driver;
   std::unordered_map<std::string, Pipeline> pipelines;
   BindGroups bind_groups;

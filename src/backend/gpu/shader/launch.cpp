@@ -26,7 +26,7 @@ WeftBinding covering_range(const Tensor& tensor) {
 /// A whole buffer where that fits, so that all of its views share bind groups.
 WeftBinding binding_range(const Context& context, const Tensor& tensor) {
   const Buffer& buffer = gpu_storage(tensor).buffer();
-  if (buffer.bytes <= context.binding_bytes) return {buffer.resource.handle(), 0, buffer.bytes};
+  if (buffer.bytes <= context.binding_bytes()) return {buffer.resource.handle(), 0, buffer.bytes};
   return covering_range(tensor);
 }
 
@@ -52,7 +52,7 @@ void require_dtype(std::string_view op, DType dtype, const Device& device) {
 }
 
 bool fits_binding(const Context& context, const Tensor& tensor) {
-  return !tensor.defined() || binding_range(context, tensor).bytes <= context.binding_bytes;
+  return !tensor.defined() || binding_range(context, tensor).bytes <= context.binding_bytes();
 }
 
 Launch& Launch::input(const char* name, const Tensor& tensor, Vectors vectors) {
@@ -110,7 +110,7 @@ bool Launch::join_binding(Argument& argument, int width) {
     const uint64_t start = std::min(range.offset, binding.range.offset);
     const uint64_t end =
         std::max(range.offset + range.bytes, binding.range.offset + binding.range.bytes);
-    if (binding.dtype == argument.tensor.dtype() && end - start <= context_.binding_bytes) {
+    if (binding.dtype == argument.tensor.dtype() && end - start <= context_.binding_bytes()) {
       binding.range = {range.buffer, start, end - start};
       binding.width = std::min(binding.width, width);
       argument.binding = static_cast<int>(index);
@@ -136,7 +136,7 @@ void Launch::assign_bindings() {
     if (!fits_binding(context_, argument.tensor)) {
       fail<UnsupportedError>(
           kernel_, "{}, {}, cannot be split to fit this adapter's bindings of {}", argument.name,
-          describe(argument.tensor), format_bytes(context_.binding_bytes));
+          describe(argument.tensor), format_bytes(context_.binding_bytes()));
     }
     const int width = aligned_width(argument.tensor, argument.vectors);
     if (join_binding(argument, width)) continue;

@@ -7,6 +7,7 @@
 
 #include "backend/gpu/runtime/context.h"
 #include "backend/gpu/shader/expression.h"
+#include "core/rounding.h"
 
 namespace weft::gpu {
 
@@ -16,9 +17,6 @@ struct Vectors {
   int width = 1;
   int axis = -1;
 };
-
-inline int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-inline int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
 
 /// Throws UnsupportedError for a dtype that kernels cannot compute with.
 void require_dtype(std::string_view op, DType dtype, const Device& device);

@@ -59,7 +59,7 @@ class Cutter {
     }
     // Where the other axes alone are too wide, only a cut that is worth about as much can help.
     const bool futile = by_span && best.merit < fixed_span / 2 &&
-                        byte_size(tensor.dtype(), fixed_span) > context_.binding_bytes;
+                        byte_size(tensor.dtype(), fixed_span) > context_.binding_bytes();
     return futile ? Cut() : best;
   }
 
