@@ -25,20 +25,38 @@ enum class DType : uint8_t {
   bf16,
   f32,
   f64,
+  // GGUF's quantized blocks. Each packs a run of 32 or 256 values along a tensor's last axis.
+  q4_0,
+  q4_1,
+  q5_0,
+  q5_1,
+  q8_0,
+  q2_k,
+  q3_k,
+  q4_k,
+  q5_k,
+  q6_k,
+  q8_k,
+  iq4_nl,
 };
 
 /// "f32", "bool" and so on.
 std::string_view to_string(DType dtype);
 std::optional<DType> parse_dtype(std::string_view name);
 
-/// The bytes that `count` consecutive elements take.
+/// The bytes that `count` consecutive elements take, in whole blocks.
 size_t byte_size(DType dtype, int64_t count = 1);
+/// The elements in one block: 1 unless the type is quantized.
+int64_t block_size(DType dtype);
 
+/// Such a type is neither floating nor an integer. It can be a weight of `linear` or `embedding`,
+/// be cut into rows, be moved among devices, and be cast to a floating type.
+bool is_quantized(DType dtype);
 bool is_floating(DType dtype);
 bool is_integer(DType dtype);
 bool is_signed(DType dtype);
 
-/// The type of a result that mixes the two, by PyTorch's rules.
+/// The type of a result that mixes the two, by PyTorch's rules. A quantized type counts as f32.
 DType promote(DType a, DType b);
 
 /// The dtype of a C++ arithmetic type.

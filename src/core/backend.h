@@ -35,6 +35,7 @@ class Backend {
 
   /// The contents are arbitrary.
   virtual std::shared_ptr<Storage> allocate(size_t bytes) = 0;
+  /// Both speak GGUF's bytes for a quantized tensor, however the device arranges them.
   virtual void write(const Tensor& contiguous, std::span<const std::byte> bytes) = 0;
   virtual std::unique_ptr<PendingRead> start_read(const Tensor& contiguous) = 0;
 
@@ -53,11 +54,11 @@ class Backend {
   virtual void set_profiling(bool /*enabled*/) {}
   virtual std::vector<KernelTime> take_profile() { return {}; }
 
-  /// out = formula(inputs). Tensors have out's shape, with any strides and dtype; an input may be
-  /// the same view as out, but overlaps it in no other way. Inputs are converted to `compute`
-  /// (f32, f64, i32, u32, i64 or u64), and the result to out's dtype, as a C++ cast would, except
-  /// that a float saturates at the range of a 32- or 64-bit integer. A copy within one dtype keeps
-  /// every bit.
+  /// out = formula(inputs). Tensors have out's shape, with any strides and plain dtype; an input
+  /// may be the same view as out, but overlaps it in no other way. Inputs are converted to
+  /// `compute` (f32, f64, i32, u32, i64 or u64), and the result to out's dtype, as a C++ cast
+  /// would, except that a float saturates at the range of a 32- or 64-bit integer. A copy within
+  /// one dtype keeps every bit.
   virtual void elementwise(Formula formula, std::span<const Operand> inputs, DType compute,
                            const Tensor& out) = 0;
   /// out[i] = start + i * step, for a contiguous vector of any dtype.
@@ -65,6 +66,8 @@ class Backend {
 
   virtual void reduce(const ReduceArgs& args) = 0;
   virtual void matmul(const MatmulArgs& args) = 0;
+  virtual void dequantize(const DequantizeArgs& args) = 0;
+  virtual void rope(const RopeArgs& args) = 0;
   virtual void norm(const NormArgs& args) = 0;
   virtual void norm_backward(const NormBackwardArgs& args) = 0;
   virtual void softmax(const SoftmaxArgs& args) = 0;

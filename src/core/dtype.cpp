@@ -4,27 +4,35 @@
 #include <iterator>
 
 #include "core/backend.h"
+#include "core/rounding.h"
 
 namespace weft {
 namespace {
 
-enum class Family { boolean, unsigned_integer, signed_integer, floating };
+enum class Family { boolean, unsigned_integer, signed_integer, floating, quantized };
 
 struct Traits {
   std::string_view name;
   Family family;
-  size_t bytes;
+  size_t bytes;  // of a block
+  int64_t block_size = 1;
 };
 
 constexpr Traits traits_table[] = {
-    {"bool", Family::boolean, 1},       {"u8", Family::unsigned_integer, 1},
-    {"i8", Family::signed_integer, 1},  {"u16", Family::unsigned_integer, 2},
-    {"i16", Family::signed_integer, 2}, {"u32", Family::unsigned_integer, 4},
-    {"i32", Family::signed_integer, 4}, {"u64", Family::unsigned_integer, 8},
-    {"i64", Family::signed_integer, 8}, {"f8_e4m3", Family::floating, 1},
-    {"f8_e5m2", Family::floating, 1},   {"f16", Family::floating, 2},
-    {"bf16", Family::floating, 2},      {"f32", Family::floating, 4},
-    {"f64", Family::floating, 8},
+    {"bool", Family::boolean, 1},          {"u8", Family::unsigned_integer, 1},
+    {"i8", Family::signed_integer, 1},     {"u16", Family::unsigned_integer, 2},
+    {"i16", Family::signed_integer, 2},    {"u32", Family::unsigned_integer, 4},
+    {"i32", Family::signed_integer, 4},    {"u64", Family::unsigned_integer, 8},
+    {"i64", Family::signed_integer, 8},    {"f8_e4m3", Family::floating, 1},
+    {"f8_e5m2", Family::floating, 1},      {"f16", Family::floating, 2},
+    {"bf16", Family::floating, 2},         {"f32", Family::floating, 4},
+    {"f64", Family::floating, 8},          {"q4_0", Family::quantized, 18, 32},
+    {"q4_1", Family::quantized, 20, 32},   {"q5_0", Family::quantized, 22, 32},
+    {"q5_1", Family::quantized, 24, 32},   {"q8_0", Family::quantized, 34, 32},
+    {"q2_k", Family::quantized, 84, 256},  {"q3_k", Family::quantized, 110, 256},
+    {"q4_k", Family::quantized, 144, 256}, {"q5_k", Family::quantized, 176, 256},
+    {"q6_k", Family::quantized, 210, 256}, {"q8_k", Family::quantized, 292, 256},
+    {"iq4_nl", Family::quantized, 18, 32},
 };
 
 const Traits& traits(DType dtype) { return traits_table[static_cast<int>(dtype)]; }
@@ -45,15 +53,27 @@ std::optional<DType> parse_dtype(std::string_view name) {
   return std::nullopt;
 }
 
-size_t byte_size(DType dtype, int64_t count) { return traits(dtype).bytes * count; }
+size_t byte_size(DType dtype, int64_t count) {
+  const Traits& type = traits(dtype);
+  return type.bytes * (type.block_size == 1 ? count : ceil_div(count, type.block_size));
+}
+
+int64_t block_size(DType dtype) { return traits(dtype).block_size; }
+
+bool is_quantized(DType dtype) { return traits(dtype).family == Family::quantized; }
 
 bool is_floating(DType dtype) { return traits(dtype).family == Family::floating; }
 
-bool is_integer(DType dtype) { return !is_floating(dtype) && dtype != DType::boolean; }
+bool is_integer(DType dtype) {
+  const Family family = traits(dtype).family;
+  return family == Family::unsigned_integer || family == Family::signed_integer;
+}
 
 bool is_signed(DType dtype) { return traits(dtype).family >= Family::signed_integer; }
 
 DType promote(DType a, DType b) {
+  if (is_quantized(a)) a = DType::f32;
+  if (is_quantized(b)) b = DType::f32;
   if (a == b) return a;
   if (traits(a).family > traits(b).family) std::swap(a, b);
   if (traits(a).family == traits(b).family) {
@@ -66,6 +86,7 @@ DType promote(DType a, DType b) {
 }
 
 DType compute_dtype(DType dtype) {
+  if (is_quantized(dtype)) return DType::f32;
   if (byte_size(dtype) >= 4) return dtype;
   return is_floating(dtype) ? DType::f32 : DType::i32;
 }

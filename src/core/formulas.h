@@ -44,6 +44,9 @@
         (T(1) + (T(1) - WEFT_GELU_GATE(a)) * a *                                                   \
                 (T(1.5957691216057308) + T(0.21406444881780076) * a * a)))                         \
   ROW(silu_backward, 2, real, b * logistic(a) * (T(1) + a * (T(1) - logistic(a))))                 \
+  ROW(swiglu,        2, real, a * logistic(a) * b)                                                 \
+  /* c times swiglu's slope along a */                                                             \
+  ROW(swiglu_backward, 3, real, c * b * logistic(a) * (T(1) + a * (T(1) - logistic(a))))           \
   ROW(add,           2, any,  a + b)                                                               \
   ROW(subtract,      2, any,  a - b)                                                               \
   ROW(multiply,      2, any,  a * b)                                                               \

@@ -5,6 +5,8 @@
 //  - inputs have any strides, and any floating dtype, each its own;
 //  - outputs are contiguous, of any floating dtype, and overlap no input;
 //  - sums run in f32 (f64 if the output is f64), in an order that depends on the shapes alone;
+//  - a quantized tensor appears only where a comment allows it, as whole rows of a contiguous
+//    matrix (view::check_whole_rows);
 //  - a field that is marked optional may be an undefined Tensor.
 // A dtype that the device lacks throws UnsupportedError.
 #pragma once
@@ -49,7 +51,9 @@ struct NormBackwardArgs {
 };
 
 /// z = norm(a) · b + bias, then out = activation(z) + residual.
-/// Where b is f16, a GPU may round a to f16.
+/// b may be the transpose of a quantized matrix (N, K), with a batch of 1. Where b is f16 or
+/// quantized, a GPU may round a, and b's values, to f16. Where it is quantized, the CPU may round
+/// a to 8 bits in blocks.
 struct MatmulArgs {
   Tensor a;                       // (batch, M, K)
   Tensor b;                       // (batch, K, N)
@@ -59,6 +63,33 @@ struct MatmulArgs {
   Activation activation = Activation::none;
   Tensor residual;        // (batch, M, N), optional; may be the same view as out
   Tensor pre_activation;  // optional output that receives z; has out's strides
+  /// b has 2 N columns, and out = activation(z's first N) * z's last N. There is then no bias,
+  /// residual or pre_activation.
+  bool gated = false;
+};
+
+struct DequantizeArgs {
+  Tensor x;    // (rows, n), quantized
+  Tensor out;  // (rows, n)
+};
+
+/// Rotary position embedding. Pair i of a head turns by the angle 2π · phase / 2³², where
+/// phase = position · turns[i] mod 2³², which stays exact at any position. (a, b) becomes
+/// scale · (a cos − b sin, a sin + b cos). Columns from 2 · pairs on are left as they are.
+struct Rotation {
+  Tensor turns;              // (pairs) u32, contiguous; undefined for no rotation
+  bool interleaved = false;  // pair i is columns (2 i, 2 i + 1), and otherwise (i, i + pairs)
+  double scale = 1;
+};
+
+struct RopeArgs {
+  Tensor x;                 // (B, T, H, D)
+  Tensor positions;         // (B, T) i32, any strides
+  bool adds_index = false;  // token t's position is positions[b, t] + t
+  Rotation rotation;
+  int64_t rotated_heads;   // the heads after these are copied
+  bool backwards = false;  // turns the other way, which is the op's derivative
+  Tensor out;              // (B, T, H, D)
 };
 
 /// A row of nothing but -inf gives zeros (-inf for `log`).
@@ -79,7 +110,7 @@ struct CrossEntropyArgs {
 
 /// out[i] = table[ids[i]] + addend[i]. Without an addend, integer dtypes work too.
 struct GatherRowsArgs {
-  Tensor table;   // (V, C)
+  Tensor table;   // (V, C); may be quantized
   Tensor ids;     // (n) i32, contiguous; clamped into the table
   Tensor addend;  // (n, C), optional
   Tensor out;     // (n, C)
@@ -137,7 +168,8 @@ struct CachedAttentionArgs {
   int64_t page_size;    // a multiple of 64
   int64_t max_length;   // at least every lengths[b] + T, in all replays too; sizes the launch
   double scale = 1;
-  Tensor out;  // (B, T, H, D)
+  Tensor out;         // (B, T, H, D)
+  Rotation rotation;  // of q and k, first, at those positions
 };
 
 /// One row of SampleArgs::settings. The defaults switch each filter off.

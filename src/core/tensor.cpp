@@ -49,6 +49,10 @@ void check_byte_count(std::string_view where, const Shape& shape, DType dtype, s
 }  // namespace
 
 Tensor Tensor::empty(const Shape& shape, DType dtype, const Device& device) {
+  if (is_quantized(dtype) && (shape.rank() == 0 || shape[-1] % block_size(dtype) != 0)) {
+    fail<ShapeError>("tensor", "the rows of {} do not divide into {}'s blocks of {}", shape, dtype,
+                     block_size(dtype));
+  }
   return wrap(device, device.backend().allocate(byte_size(dtype, shape.numel())), shape, dtype);
 }
 
@@ -96,6 +100,7 @@ bool Tensor::shares_memory_with(const Tensor& other) const {
 void Tensor::write_bytes(std::span<const std::byte> bytes) const {
   check_byte_count("write", shape(), dtype(), bytes.size());
   if (bytes.empty()) return;
+  if (is_quantized(dtype())) view::check_whole_rows("write", *this);
   if (is_contiguous()) {
     backend_of(*this).write(*this, bytes);
   } else {

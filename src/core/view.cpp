@@ -20,6 +20,22 @@ Tensor unchecked(const Tensor& x, const Shape& shape, const Shape& strides, int6
   return unchecked(x, shape, strides, offset, x.dtype());
 }
 
+void copy_quantized(const Tensor& source, const Tensor& destination) {
+  if (source.dtype() != destination.dtype() && !is_floating(destination.dtype())) {
+    fail<UnsupportedError>("cast", "{} cannot be cast to {}", source.dtype(), destination.dtype());
+  }
+  const Tensor rows = check_whole_rows("copy", source);
+  if (is_quantized(destination.dtype())) {
+    check_whole_rows("copy", destination);
+    const Tensor host = Readback(rows).result();
+    backend_of(destination).write(destination, {host_pointer(host), storage_of(host).bytes()});
+  } else if (destination.is_contiguous()) {
+    backend_of(source).dequantize({rows, reshape(destination, rows.shape())});
+  } else {
+    copy(contiguous(source, destination.dtype()), destination);
+  }
+}
+
 }  // namespace
 
 Shape contiguous_strides(const Shape& shape) {
@@ -45,7 +61,8 @@ int64_t extent(const Tensor& x) {
 Tensor strided(const Tensor& x, const Shape& shape, const Shape& strides, int64_t offset) {
   bool fits = shape.rank() == strides.rank() && offset >= 0;
   if (fits && shape.numel() > 0) {
-    auto room = static_cast<int64_t>(storage_of(x).bytes() / byte_size(x.dtype())) - offset - 1;
+    const auto blocks = static_cast<int64_t>(storage_of(x).bytes() / byte_size(x.dtype()));
+    int64_t room = blocks * block_size(x.dtype()) - offset - 1;
     for (int axis = 0; fits && axis < shape.rank(); ++axis) {
       const int64_t steps = shape[axis] - 1;
       fits = strides[axis] >= 0 && (steps == 0 || strides[axis] <= room / steps);
@@ -190,8 +207,22 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
   return a.shares_memory_with(b) && starts_before_end_of(a, b) && starts_before_end_of(b, a);
 }
 
+Tensor check_whole_rows(std::string_view op, const Tensor& quantized) {
+  const int64_t block = block_size(quantized.dtype());
+  if (quantized.rank() == 0 || !quantized.is_contiguous() || quantized.size(-1) % block != 0 ||
+      quantized.offset() % block != 0) {
+    fail<UnsupportedError>(op, "a view of {} must be contiguous rows of whole blocks of {}",
+                           describe(quantized), block);
+  }
+  const int64_t width = quantized.size(-1);
+  return reshape(quantized, {width == 0 ? 0 : quantized.numel() / width, width});
+}
+
 void copy(const Tensor& source, const Tensor& destination) {
   if (destination.numel() == 0 || same(source, destination)) return;
+  if (is_quantized(source.dtype()) || is_quantized(destination.dtype())) {
+    return copy_quantized(source, destination);
+  }
   if (may_overlap(source, destination)) {
     const Tensor snapshot = Tensor::empty(source.shape(), source.dtype(), source.device());
     copy(source, snapshot);
@@ -210,6 +241,7 @@ void fill(const Tensor& destination, double value) {
 }
 
 Tensor contiguous(const Tensor& x, DType dtype) {
+  if (is_quantized(x.dtype())) check_whole_rows("copy", x);
   if (x.dtype() == dtype && x.is_contiguous()) return x;
   Tensor result = Tensor::empty(x.shape(), dtype, x.device());
   copy(x, result);

@@ -37,7 +37,12 @@ bool same(const Tensor& a, const Tensor& b);
 /// Whether the two may share an element.
 bool may_overlap(const Tensor& a, const Tensor& b);
 
-/// Copies between views of one shape on one device, converting the dtype.
+/// A quantized view as a matrix of the rows that its blocks lie along. Throws UnsupportedError,
+/// naming `op`, unless it is contiguous and its last axis is whole blocks.
+Tensor check_whole_rows(std::string_view op, const Tensor& quantized);
+
+/// Copies between views of one shape on one device, converting the dtype. A quantized source is
+/// dequantised, and a quantized destination takes its own dtype alone.
 void copy(const Tensor& source, const Tensor& destination);
 void fill(const Tensor& destination, double value);
 /// x itself if it is contiguous and of that dtype, else a copy that is.

@@ -26,6 +26,8 @@ class CpuBackend final : public Backend {
   void arange(double start, double step, const Tensor& out) override;
   void reduce(const ReduceArgs& args) override;
   void matmul(const MatmulArgs& args) override;
+  void dequantize(const DequantizeArgs& args) override;
+  void rope(const RopeArgs& args) override;
   void norm(const NormArgs& args) override;
   void norm_backward(const NormBackwardArgs& args) override;
   void softmax(const SoftmaxArgs& args) override;

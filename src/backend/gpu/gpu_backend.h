@@ -40,6 +40,8 @@ class GpuBackend final : public Backend, public std::enable_shared_from_this<Gpu
   }
   void reduce(const ReduceArgs& args) override { gpu::reduce(*locked(), args); }
   void matmul(const MatmulArgs& args) override { gpu::matmul(*locked(), args); }
+  void dequantize(const DequantizeArgs& args) override { gpu::dequantize(*locked(), args); }
+  void rope(const RopeArgs& args) override { gpu::rope(*locked(), args); }
   void norm(const NormArgs& args) override { gpu::norm(*locked(), args); }
   void norm_backward(const NormBackwardArgs& args) override { gpu::norm_backward(*locked(), args); }
   void softmax(const SoftmaxArgs& args) override { gpu::softmax(*locked(), args); }

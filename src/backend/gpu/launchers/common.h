@@ -34,6 +34,13 @@ inline Launch& add_dropout(Launch& launch, const DropoutMask& mask) {
       .real("keep_scale", mask.rate < 1 ? 1 / (1 - mask.rate) : 0);
 }
 
+/// What kernels/include/rotation.wgsl needs.
+inline Launch& add_rotation(Launch& launch, const Rotation& rotation) {
+  launch.input("turns", rotation.turns, quads);
+  if (!rotation.turns.defined()) return launch;
+  return launch.define("INTERLEAVED", rotation.interleaved).real("rotation_scale", rotation.scale);
+}
+
 /// Runs a kernel that is built on kernels/include/row_team.wgsl.
 void run_by_rows(const Context& context, Launch& launch, int64_t rows, int64_t columns);
 

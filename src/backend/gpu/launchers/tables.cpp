@@ -24,6 +24,10 @@ void gather_rows(Context& context, GatherRowsArgs args) {
   });
 }
 
+void dequantize(Context& /*context*/, DequantizeArgs args) {
+  require_dtype("dequantize", args.x.dtype(), args.x.device());
+}
+
 void scatter_add_rows(Context& context, ScatterAddRowsArgs args) {
   // Every workgroup scans all the ids of a launch, so this keeps the whole cost linear.
   constexpr int64_t max_ids = 16384;
