@@ -6,6 +6,7 @@
 #include "weft/error.h"
 #include "weft/generate/generator.h"
 #include "weft/generate/score.h"
+#include "weft/io/gguf.h"
 #include "weft/io/hub.h"
 #include "weft/io/idx.h"
 #include "weft/io/npy.h"
