@@ -3,19 +3,16 @@
 #include "bench/train_bench.h"
 #include "command.h"
 #include "core/fail.h"
-#include "dtype_flag.h"
 #include "io/atomic_file.h"
+#include "model_flags.h"
 #include "output.h"
-#include "weft/models/load.h"
 
 namespace weft::cli {
 namespace {
 
 class Bench final : public Command {
   void declare(Flags& flags) override {
-    flags.option("MODEL", model_, "A folder or hub name (default: GPT-2 124M with random weights)")
-        .value_name("");
-    dtype_.declare(flags);
+    model_.declare(flags, "A folder or hub name (default: GPT-2 124M with random weights)");
     flags.option("--prefill", options_.prefill_tokens, "Tokens to prefill (default: 512)")
         .at_least(0);
     flags.option("--decode", options_.decode_tokens, "Tokens to decode (default: 128)").at_least(0);
@@ -38,7 +35,8 @@ class Bench final : public Command {
   }
 
   void run(const Context& context) override {
-    if ((kernels_ || train_) && (model_ || dtype_.value() || options_.long_run_tokens > 0)) {
+    if ((kernels_ || train_) &&
+        (!model_.name().empty() || model_.dtype() || options_.long_run_tokens > 0)) {
       fail<ArgumentError>("bench", "{} takes no MODEL, --dtype or --long-run",
                           kernels_ ? "--kernels" : "--train");
     }
@@ -62,10 +60,9 @@ class Bench final : public Command {
   }
 
   void run_model(const Context& context) const {
-    const Device device = context.open_device();
-    const auto model = model_ ? load_model(*open_model(*model_, ModelParts::weights),
-                                           {.device = device, .dtype = dtype_.value()})
-                              : random_gpt2(device, dtype_.value().value_or(DType::f16));
+    const auto model = model_.name().empty()
+                           ? random_gpt2(context.open_device(), model_.dtype().value_or(DType::f16))
+                           : model_.load(context, ModelParts::weights).model;
     const Json report = bench_model(*model, options_);
     context.json ? print_json(report) : print_model_report(report);
   }
@@ -77,8 +74,8 @@ class Bench final : public Command {
     if (plot_) write_file_atomically(*plot_, to_svg(report));
   }
 
-  std::optional<std::string> model_, plot_;
-  DTypeFlag dtype_;
+  std::optional<std::string> plot_;
+  ModelFlags model_;
   ModelBenchOptions options_;
   bool kernels_ = false;
   std::string filter_;

@@ -2,19 +2,17 @@
 
 #include "command.h"
 #include "core/fail.h"
-#include "dtype_flag.h"
 #include "io/text_file.h"
+#include "model_flags.h"
 #include "output.h"
 #include "weft/generate/score.h"
-#include "weft/models/load.h"
-#include "weft/text/tokenizer.h"
 
 namespace weft::cli {
 namespace {
 
 class Eval final : public Command {
   void declare(Flags& flags) override {
-    flags.model(model_);
+    model_.declare(flags);
     flags.option("--file", file_, "The text to score, or - for standard input")
         .value_name("FILE")
         .required();
@@ -24,14 +22,11 @@ class Eval final : public Command {
         .at_least(2);
     flags.option("--max-windows", options_.max_windows, "Score only the first N windows")
         .at_least(1);
-    dtype_.declare(flags);
   }
 
   void run(const Context& context) override {
     const std::string text = read_text_file(file_);
-    const Device device = context.open_device();
-    const auto files = open_model(model_);
-    const auto model = load_model(*files, {.device = device, .dtype = dtype_.value()});
+    const LoadedModel loaded = model_.load(context);
 
     using Clock = std::chrono::steady_clock;
     options_.on_progress = [reported = Clock::now()](int64_t done, int64_t windows) mutable {
@@ -40,7 +35,7 @@ class Eval final : public Command {
       reported = Clock::now();
     };
     const auto [loss, perplexity, tokens] =
-        evaluate(*model, Tokenizer::load(*files).encode(text), options_);
+        evaluate(*loaded.model, loaded.tokenizer().encode(text), options_);
     if (context.json) {
       print_json(Json::object({{"loss", loss}, {"perplexity", perplexity}, {"tokens", tokens}}));
     } else {
@@ -49,9 +44,9 @@ class Eval final : public Command {
     }
   }
 
-  std::string model_, file_;
+  ModelFlags model_;
+  std::string file_;
   EvalOptions options_;
-  DTypeFlag dtype_;
 };
 
 const Registration<Eval> registration("eval", "Measure a model's perplexity on a text");

@@ -3,13 +3,12 @@
 
 #include "command.h"
 #include "core/fail.h"
-#include "dtype_flag.h"
 #include "io/text_file.h"
+#include "model_flags.h"
 #include "output.h"
 #include "weft/generate/generator.h"
 #include "weft/generate/score.h"
 #include "weft/io/npy.h"
-#include "weft/models/load.h"
 #include "weft/text/tokenizer.h"
 
 namespace weft::cli {
@@ -53,7 +52,7 @@ void stream(TextGenerator& generator, bool as_text) {
 
 class Generate final : public Command {
   void declare(Flags& flags) override {
-    flags.model(model_);
+    model_.declare(flags);
     flags.option("--prompt", prompt_, "The text to continue");
     flags.option("--prompt-file", prompt_file_, "Read it from a file, or from - (standard input)")
         .value_name("FILE");
@@ -73,7 +72,6 @@ class Generate final : public Command {
     flags.option("--eos-id", end_ids_, "End at this token instead of the model's; may repeat");
     flags.option("--context", config_.context,
                  "How many tokens the model sees (default: its own, at most 4096)");
-    dtype_.declare(flags);
     flags.option("--logits-out", logits_out_, "Save the f32 logits at the prompt's last position")
         .value_name("F.npy");
   }
@@ -82,9 +80,7 @@ class Generate final : public Command {
     const GenerationConfig config = make_config();
     std::vector<int32_t> prompt = ids_ ? parse_ids(*ids_) : std::vector<int32_t>();
     if (prompt_file_) prompt_ = read_text_file(*prompt_file_, largest_prompt_file);
-    const Device device = context.open_device();
-    const auto files = open_model(model_);
-    const auto model = load_model(*files, {.device = device, .dtype = dtype_.value()});
+    const auto [files, model] = model_.load(context);
     const std::optional<Tokenizer> tokenizer = load_tokenizer(*files);
     if (prompt_) prompt = tokenizer->encode(*prompt_, {.add_bos = true});
 
@@ -125,13 +121,12 @@ class Generate final : public Command {
     }
   }
 
-  std::string model_;
+  ModelFlags model_;
   std::optional<std::string> prompt_, prompt_file_, ids_, logits_out_;
   GenerationConfig config_;
   std::optional<double> temperature_, top_p_, min_p_, typical_p_;
   std::optional<int64_t> top_k_;
   std::vector<int32_t> end_ids_;
-  DTypeFlag dtype_;
 };
 
 const Registration<Generate> registration("generate", "Continue a prompt with a language model");
