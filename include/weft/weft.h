@@ -21,6 +21,8 @@
 #include "weft/random.h"
 #include "weft/replay.h"
 #include "weft/tensor.h"
+#include "weft/text/chat_template.h"
+#include "weft/text/think_splitter.h"
 #include "weft/text/tokenizer.h"
 #include "weft/text/tokenizer_training.h"
 #include "weft/train/fit.h"
