@@ -29,6 +29,11 @@ size_t skip_space(std::string_view text, size_t at) {
 
 }  // namespace
 
+std::span<const TextRange> overlapping(std::span<const TextRange> ranges, TextRange part) {
+  const auto first = std::ranges::upper_bound(ranges, part.start, {}, &TextRange::end);
+  return {first, std::ranges::lower_bound(first, ranges.end(), part.end, {}, &TextRange::start)};
+}
+
 TokenFinder::TokenFinder(std::vector<AddedToken> tokens) : tokens_(std::move(tokens)) {
   std::erase_if(tokens_, [](const AddedToken& token) { return token.text.empty(); });
   std::ranges::stable_sort(tokens_, {}, &AddedToken::text);
@@ -47,7 +52,7 @@ const AddedToken* TokenFinder::longest_prefix(std::string_view text) const {
   }
 }
 
-void TokenFinder::split(std::string_view text, bool special_tokens,
+void TokenFinder::split(std::string_view text, std::span<const TextRange> plain_ranges,
                         const std::function<void(std::string_view)>& visit_text,
                         const std::function<void(int32_t)>& visit_token) const {
   size_t done = 0;
@@ -56,7 +61,7 @@ void TokenFinder::split(std::string_view text, bool special_tokens,
     const AddedToken* token = may_start ? longest_prefix(text.substr(at)) : nullptr;
     const size_t start = at;
     at += token ? token->text.size() : 1;
-    if (!token || (token->special && !special_tokens)) continue;
+    if (!token || (token->special && !overlapping(plain_ranges, {start, at}).empty())) continue;
     if (token->single_word && touches_word(text.substr(0, start), text.substr(at))) continue;
 
     std::string_view before = text.substr(done, std::max(start, done) - done);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,13 +11,19 @@
 
 namespace weft::text {
 
+/// Those of `ranges`, which are in order and not empty, that share a byte with `part`.
+std::span<const TextRange> overlapping(std::span<const TextRange> ranges, TextRange part);
+
 /// Finds added tokens in text: the leftmost first, and the longest of those.
 class TokenFinder {
  public:
   explicit TokenFinder(std::vector<AddedToken> tokens);
 
-  /// Visits the tokens and the text between them, in order.
-  void split(std::string_view text, bool special_tokens,
+  bool empty() const { return tokens_.empty(); }
+
+  /// Visits the tokens and the text between them, in order. A special token that overlaps one of
+  /// `plain_ranges` stays text.
+  void split(std::string_view text, std::span<const TextRange> plain_ranges,
              const std::function<void(std::string_view)>& visit_text,
              const std::function<void(int32_t)>& visit_token) const;
 

@@ -1,5 +1,7 @@
 #include "weft/text/tokenizer.h"
 
+#include <algorithm>
+
 #include "core/fail.h"
 #include "text/tokenizer_impl.h"
 #include "text/unicode.h"
@@ -15,6 +17,24 @@ text::TokenFinder make_finder(const text::TokenizerSpec& spec, bool normalized) 
     if (normalized && spec.nfc) tokens.back().text = text::to_nfc(token.text);
   }
   return text::TokenFinder(std::move(tokens));
+}
+
+/// Where special tokens stay text, with no empty range.
+std::vector<TextRange> plain_ranges_of(std::string_view text, const EncodeOptions& options) {
+  if (!options.special_tokens) return {{0, text.size()}};
+  std::vector<TextRange> ranges;
+  size_t done = 0;
+  for (const TextRange& range : options.plain_ranges) {
+    if (range.start < done || range.end < range.start || range.end > text.size()) {
+      fail<ArgumentError>("encode",
+                          "the plain range from {} to {} is out of order, or outside the {} bytes "
+                          "of the text",
+                          range.start, range.end, text.size());
+    }
+    if (range.start < range.end) ranges.push_back(range);
+    done = range.end;
+  }
+  return ranges;
 }
 
 }  // namespace
@@ -43,12 +63,18 @@ std::vector<int32_t> Tokenizer::encode(std::string_view text, const EncodeOption
   const auto encode_words = [&](std::string_view part) {
     impl_->words.split(part, [&](std::string_view word) { encoder.encode(word); });
   };
+  const std::vector<TextRange> plain = plain_ranges_of(text, options);
   const auto normalize_and_encode = [&](std::string_view part) {
+    const size_t start = part.data() - text.data();
+    std::vector<TextRange> ranges;
+    for (const TextRange& range : text::overlapping(plain, {start, start + part.size()})) {
+      ranges.push_back({std::max(range.start, start) - start, range.end - start});
+    }
     std::string normalized;
     if (impl_->spec.nfc) part = normalized = text::to_nfc(part);
-    impl_->normalized_tokens.split(part, options.special_tokens, encode_words, append);
+    impl_->normalized_tokens.split(part, ranges, encode_words, append);
   };
-  impl_->raw_tokens.split(text, options.special_tokens, normalize_and_encode, append);
+  impl_->raw_tokens.split(text, plain, normalize_and_encode, append);
   return ids;
 }
 
