@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "weft/ops/attention.h"
@@ -15,8 +16,53 @@ struct KvLayout {
   int64_t heads = 0;  ///< of keys and values
   int64_t head_size = 0;
   DType dtype = DType::f32;
+  /// The width of the input at each site, such as a causal convolution, that needs the inputs of
+  /// the last few tokens. See PagedHistory.
+  std::vector<int64_t> history_widths;
 
   bool operator==(const KvLayout&) const = default;
+};
+
+/// One site's inputs at the last positions of each page. Position p of sequence b is at
+/// inputs[page_table[b, p / page_size], p % depth], so a whole page carries all that the next
+/// needs.
+///
+/// A step reads the positions just before lengths[b], taking those below 0 as zeros. It must then
+/// store its own last `depth` positions in every page that it touches.
+struct PagedHistory {
+  static constexpr int64_t depth = 4;
+
+  Tensor inputs;      ///< (pages, depth, width) f32, contiguous; arbitrary until written
+  Tensor page_table;  ///< as in PagedKv
+  Tensor lengths;
+  int64_t page_size = 64;
+};
+
+/// Pages of keys, values and histories. A cheap handle: copies name the same memory.
+class KvPool {
+ public:
+  static constexpr int64_t page_size = 64;  ///< in tokens
+
+  KvPool(const KvLayout& layout, int64_t pages, const Device& device);
+
+  const KvLayout& layout() const { return layout_; }
+  const Device& device() const { return keys_.front().device(); }
+  int64_t pages() const { return keys_.front().size(1) / page_size; }
+
+  static int64_t pages_for(int64_t tokens) { return tokens < 1 ? 0 : (tokens - 1) / page_size + 1; }
+  static uint64_t page_bytes(const KvLayout& layout);
+
+ private:
+  friend class KvCache;
+
+  KvLayout layout_;
+  std::vector<Tensor> keys_, values_, histories_;
+};
+
+/// A sequence in a KvPool.
+struct PagedSequence {
+  std::span<const int32_t> pages;  ///< in order. Sequences may share pages that are whole
+  int64_t length = 0;              ///< the tokens that these hold already
 };
 
 /// The keys and values of the tokens that a model has seen, in pages, for one or more sequences.
@@ -25,25 +71,32 @@ struct KvLayout {
 /// may be captured in a Replay: the lengths advance on the device, and the host's copy follows.
 class KvCache {
  public:
-  /// Room for `capacity` tokens in each sequence.
+  /// Room of its own for `capacity` tokens in each sequence.
   KvCache(const KvLayout& layout, int64_t capacity, const Device& device, int64_t sequences = 1);
+  /// Over a pool that other caches may share. Every sequence is idle until assign(): steps leave
+  /// its length at 0, and write its tokens to `scratch_page`.
+  KvCache(KvPool pool, int32_t scratch_page, int64_t capacity, int64_t sequences);
   KvCache(const KvCache&) = delete;
   KvCache& operator=(const KvCache&) = delete;
   KvCache(KvCache&&) = default;
   KvCache& operator=(KvCache&&) = default;
 
-  const KvLayout& layout() const { return layout_; }
-  const Device& device() const { return lengths_.device(); }
+  const KvLayout& layout() const { return pool_.layout(); }
+  const Device& device() const { return pool_.device(); }
   int64_t capacity() const { return capacity_; }
   int64_t sequences() const { return lengths_.size(0); }
   /// The tokens that a sequence holds.
   int64_t length(int64_t sequence = 0) const;
-  /// The memory of the keys and values.
+  /// The memory of the whole pool.
   uint64_t bytes() const;
 
-  /// Forgets all but the first `length` tokens of a sequence.
-  void truncate(int64_t length, int64_t sequence = 0);
+  /// Forgets all but the first `length` tokens of a sequence, and returns how many it kept. That is
+  /// fewer if the layout has histories, which can go back only to the start of a page.
+  int64_t truncate(int64_t length, int64_t sequence = 0);
   void clear();
+  /// For a cache over a pool: these become the first sequences, and the rest idle. Captured steps
+  /// stay valid.
+  void assign(std::span<const PagedSequence> members);
 
   /// The PagedKv::max_length of a step that adds `count` tokens: 256, 512, 1024 and so on, or the
   /// capacity. A captured step can be replayed for as long as this does not grow.
@@ -53,16 +106,25 @@ class KvCache {
   /// Throws IndexError if they do not fit, before a replay too.
   Tensor begin_step(int64_t count);
   PagedKv layer(int64_t index) const;
+  /// `site` indexes KvLayout::history_widths.
+  PagedHistory history(int64_t site) const;
   void end_step();
 
  private:
+  struct Extents {
+    std::vector<int32_t> lengths;
+    std::vector<int32_t> room;  // 0 for an idle sequence
+  };
+
+  void check_step_has(const char* part, int64_t index, int64_t count) const;
   void upload_lengths() const;
 
-  KvLayout layout_;
+  KvPool pool_;
+  int32_t scratch_page_;
   int64_t capacity_;
-  std::vector<Tensor> keys_, values_;
   Tensor page_table_, lengths_;
-  std::shared_ptr<std::vector<int32_t>> host_lengths_;  // shared with captured steps
+  Tensor active_;                  // (B) i32, 0 for an idle sequence; only over a shared pool
+  std::shared_ptr<Extents> host_;  // shared with captured steps
   int64_t step_count_ = 0;
 };
 
