@@ -13,4 +13,5 @@
 #include "weft/ops/loss.h"
 #include "weft/ops/norm.h"
 #include "weft/ops/precision.h"
+#include "weft/ops/quantize.h"
 #include "weft/ops/reduce.h"

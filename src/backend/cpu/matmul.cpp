@@ -5,6 +5,8 @@
 #include "backend/cpu/block.h"
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/norm.h"
+#include "backend/cpu/quantized.h"
+#include "core/unfused.h"
 
 namespace weft::cpu {
 namespace {
@@ -40,7 +42,7 @@ class Multiplication {
   void run() const {
     const Matrix b = matrix_of(args_.b);
     if (m_ <= most_streamed_rows) {
-      if (is_streamable(b.transposed().first_row)) return run_streamed(true);
+      if (is_b_quantized() || is_streamable(b.transposed().first_row)) return run_streamed(true);
       if (is_streamable(b.first_row)) return run_streamed(false);
     }
     run_packed();
@@ -51,6 +53,12 @@ class Multiplication {
     return (normalised_ ? normalised_->matrix() : batch_of(args_.a, tile.batch)).from(tile.top, 0);
   }
   Matrix b_of(const Tile& tile) const { return batch_of(args_.b, tile.batch).from(0, tile.left); }
+
+  bool is_b_quantized() const { return is_quantized(args_.b.dtype()); }
+  // The tile's columns of a quantized b, as rows.
+  QuantizedRows blocks_of(const Tile& tile) const {
+    return QuantizedRows::of(args_.b, k_).from(tile.left, 0);
+  }
 
   // Calls sum(tile, block) to fill a block with each tile's products.
   template <class Sum>
@@ -79,7 +87,9 @@ class Multiplication {
     for_each_tile(m_, columns, [&](const Tile& tile, const Block<T>& sums) {
       const Block<T> a(m_, k_);
       a.pack(a_of(tile), m_, k_);
-      if (by_dots) {
+      if (is_b_quantized()) {
+        dot_dequantised(a, tile, sums);
+      } else if (by_dots) {
         primitives<T>().dot_rows({m_, a.row(0), a.stride(), b_of(tile).transposed(), tile.columns,
                                   k_, sums.row(0), sums.stride()});
       } else {
@@ -88,6 +98,17 @@ class Multiplication {
             {m_, a.row(0), a.stride(), b_of(tile), k_, tile.columns, sums.row(0), sums.stride()});
       }
     });
+  }
+
+  void dot_dequantised(const Block<T>& a, const Tile& tile, const Block<T>& sums) const {
+    constexpr int64_t band = 4;  // as many rows as dot_rows reads side by side
+    const Block<float> w(band, k_);
+    for (int64_t j = 0; j < tile.columns; j += band) {
+      const int64_t rows = std::min(band, tile.columns - j);
+      blocks_of(tile).from(j, 0).dequantize(rows, k_, w.row(0), w.stride());
+      primitives<T>().dot_rows(
+          {m_, a.row(0), a.stride(), w.matrix(), rows, k_, sums.row(0) + j, sums.stride()});
+    }
   }
 
   void run_packed() const {
@@ -110,8 +131,8 @@ class Multiplication {
 
   void sum_packed(const Tile& tile, const Block<T>& sums) const {
     const Matrix a = a_of(tile);
-    const Matrix b = b_of(tile);
-    const int64_t step = round_up(ceil_div(k_, ceil_div(k_, panel_depth)), max_lanes);
+    const int64_t unit = std::max(max_lanes, block_size(args_.b.dtype()));
+    const int64_t step = round_up(ceil_div(k_, ceil_div(k_, panel_depth / unit * unit)), unit);
     const Block<T> strip(tile.rows, step);
     const Block<T> panel(step, panel_width);
     for (int64_t k = 0; k < k_; k += step) {
@@ -119,11 +140,22 @@ class Multiplication {
       strip.pack(a.from(0, k), tile.rows, depth);
       for (int64_t j = 0; j < tile.columns; j += panel_width) {
         const int64_t width = std::min(panel_width, tile.columns - j);
-        panel.pack(b.from(k, j), depth, width);
+        pack_panel(tile, k, j, depth, width, panel);
         primitives<T>().multiply({tile.rows, width, depth, strip.row(0), strip.stride(), 1,
                                   panel.row(0), panel.stride(), sums.row(0) + j, sums.stride(),
                                   k > 0});
       }
+    }
+  }
+
+  void pack_panel(const Tile& tile, int64_t k, int64_t j, int64_t depth, int64_t width,
+                  const Block<T>& panel) const {
+    if (!is_b_quantized()) return panel.pack(b_of(tile).from(k, j), depth, width);
+    const Block<float> w(max_lanes, depth);
+    for (int64_t done = 0; done < width; done += max_lanes) {
+      const int64_t rows = std::min(max_lanes, width - done);
+      blocks_of(tile).from(j + done, k).dequantize(rows, depth, w.row(0), w.stride());
+      panel.pack(w.matrix().transposed(), depth, rows, 0, done);
     }
   }
 
@@ -159,6 +191,7 @@ class Multiplication {
 }  // namespace
 
 void CpuBackend::matmul(const MatmulArgs& args) {
+  if (args.gated) return matmul_then_gate(args);
   visit_sum_type(args.out, [&]<class T>(T) { Multiplication<T>(args).run(); });
 }
 

@@ -1,6 +1,7 @@
 // Reading and updating the rows of a table by their ids.
 #include "backend/cpu/block.h"
 #include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/quantized.h"
 
 namespace weft::cpu {
 namespace {
@@ -18,14 +19,19 @@ template <class T>
 void run_gather_rows(const GatherRowsArgs& args) {
   const int64_t last = args.table.size(0) - 1;
   const int64_t n = args.table.size(1);
+  const bool is_packed = is_quantized(args.table.dtype());
   const Matrix table = matrix_of(args.table);
   const Matrix addend = matrix_of(args.addend);
   const Matrix out = matrix_of(args.out);
   const int32_t* const ids = host_pointer<int32_t>(args.ids);
   parallel_ranges(args.ids.numel(), n, [&](int64_t begin, int64_t end) {
     const Block<T> work(2, n);
+    const Scratch<float> unpacked(n);
     for (int64_t i = begin; i < end; ++i) {
-      const Line row = table.row(std::clamp<int64_t>(ids[i], 0, last));
+      const int64_t id = std::clamp<int64_t>(ids[i], 0, last);
+      if (is_packed)
+        QuantizedRows::of(args.table, n).from(id, 0).dequantize(1, n, unpacked.data(), 0);
+      const Line row = is_packed ? line_of(unpacked.data()) : table.row(id);
       if (addend) {
         add_lines(row, addend.row(i), out.row(i), n, work);
       } else {
