@@ -15,3 +15,4 @@
 #include "weft/ops/precision.h"
 #include "weft/ops/quantize.h"
 #include "weft/ops/reduce.h"
+#include "weft/ops/rope.h"

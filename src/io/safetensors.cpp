@@ -216,12 +216,29 @@ const TensorInfo* Safetensors::find(std::string_view tensor) const {
   return found == locations_.end() ? nullptr : &tensors_[found->second.index];
 }
 
-Tensor Safetensors::read(std::string_view tensor, const Device& device) const {
+const Safetensors::Location& Safetensors::locate(std::string_view tensor) const {
   const auto found = locations_.find(tensor);
   if (found == locations_.end()) fail<FormatError>(name_, "tensor '{}' is missing", tensor);
-  const auto& [index, source, offset] = found->second;
+  return found->second;
+}
+
+Tensor Safetensors::read(std::string_view tensor, const Device& device) const {
+  const auto& [index, source, offset] = locate(tensor);
   const TensorInfo& info = tensors_[index];
   return view::to_device(read_elements(*source, offset, info.shape, info.dtype), device);
+}
+
+Tensor Safetensors::read_rows(std::string_view tensor, int64_t first, int64_t count) const {
+  const auto& [index, source, offset] = locate(tensor);
+  const TensorInfo& info = tensors_[index];
+  Shape shape = info.shape;
+  if (shape.rank() == 0 || first < 0 || count < 0 || count > shape[0] - first) {
+    fail<IndexError>(name_, "'{}' is {}, which lacks {} rows from {}", tensor, shape, count, first);
+  }
+  shape[0] = first;
+  const uint64_t skipped = byte_size(info.dtype, shape.numel());
+  shape[0] = count;
+  return read_elements(*source, offset + skipped, shape, info.dtype);
 }
 
 void save_safetensors(const std::filesystem::path& path,

@@ -8,8 +8,15 @@
 
 namespace weft {
 
-std::unique_ptr<Transformer> load_gpt2(const Json& config, const ModelFiles& files,
-                                       const LoadOptions& options);
+class StoredWeights;
+
+/// load_model() for any file format, from what transformers' config.json and
+/// generation_config.json would hold. The latter may be null.
+std::unique_ptr<Transformer> load_stored_model(const Json& config, StoredWeights& weights,
+                                               const Json& generation_config = {});
+
+// A loader's ArgumentError reaches the user as a FormatError that names the config.
+std::unique_ptr<Transformer> load_gpt2(const Json& config, StoredWeights& weights);
 std::unique_ptr<Transformer> create_gpt2(const ModelSizes& sizes, const Device& device,
                                          uint64_t seed);
 

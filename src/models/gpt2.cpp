@@ -189,9 +189,22 @@ void Gpt2::set_dropout(double rate) {
   config_.embedding_dropout = config_.attention_dropout = config_.residual_dropout = rate;
 }
 
+std::vector<NamedProjection> Gpt2::projections() const {
+  std::vector<NamedProjection> all;
+  for (size_t i = 0; i < blocks_.size(); ++i) {
+    for (const auto& [name, child] : blocks_[i]->children()) {
+      if (auto* layer = dynamic_cast<nn::Linear*>(child)) {
+        all.push_back(
+            {message("transformer.h.{}.{}", i, name), layer, 0, layer->weight.size(0), true});
+      }
+    }
+  }
+  return all;
+}
+
 std::optional<KvLayout> Gpt2::cache_layout() const {
   const bool half = std::ranges::all_of(
-      blocks_, [](const auto& block) { return block->weight_dtype() == DType::f16; });
+      blocks_, [](const auto& block) { return has_half_cache(block->weight_dtype()); });
   return KvLayout{config_.layers, config_.heads, config_.width / config_.heads,
                   half ? DType::f16 : DType::f32};
 }

@@ -57,36 +57,15 @@ Gpt2Config read_config(const Json& json) {
           .initial_deviation = json["initializer_range"].value_or(base.initial_deviation)};
 }
 
-// A leftover in a block means that config.json describes another model. Others are other heads.
-void check_unused(const StoredWeights& weights) {
-  std::vector<std::string> others;
-  for (const std::string& name : weights.unused()) {
-    if (name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias")) continue;  // masks
-    if (name.starts_with("h.") || name.starts_with("lm_head.")) {
-      fail<FormatError>(weights.name(), "config.json has no place for the tensor '{}'", name);
-    }
-    others.push_back(name);
-  }
-  if (!others.empty()) {
-    warn("{}: skipped '{}' and {} more tensors that a language model does not use", weights.name(),
-         others.front(), others.size() - 1);
-  }
-}
-
 }  // namespace
 
-std::unique_ptr<Transformer> load_gpt2(const Json& config, const ModelFiles& files,
-                                       const LoadOptions& options) {
+std::unique_ptr<Transformer> load_gpt2(const Json& config, StoredWeights& weights) {
   Gpt2Config sizes = read_config(config);
-  StoredWeights weights(files, options, body_prefix);
+  weights.allow_prefix(body_prefix);
   sizes.tied_head = sizes.tied_head && weights.tie("wte.weight", "lm_head.weight");
-  try {
-    auto model = std::make_unique<Gpt2>(sizes, weights);
-    check_unused(weights);
-    return model;
-  } catch (const ArgumentError& error) {
-    fail<FormatError>(config.source(), "{}", error.what());
-  }
+  auto model = std::make_unique<Gpt2>(sizes, weights);
+  weights.check_unused("h.", {".attn.bias", ".attn.masked_bias"});  // saved causal masks
+  return model;
 }
 
 std::unique_ptr<Transformer> create_gpt2(const ModelSizes& sizes, const Device& device,

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "models/architectures.h"
+#include "models/weights.h"
 #include "weft/io/hub.h"
 
 namespace weft {
@@ -47,6 +48,13 @@ void refuse_foreign_features(const Json& config) {
   if (!pruned.is_null() && !pruned.members().empty()) refuse("pruned_heads", "pruned heads");
 }
 
+const Architecture& supported_architecture(const Json& config) {
+  const Architecture& architecture =
+      find_architecture(config["model_type"].as_string(), config.source(), "'model_type'");
+  refuse_foreign_features(config);
+  return architecture;
+}
+
 void append_end_ids(const Json& config, std::vector<int64_t>& ids) {
   const Json field = config["eos_token_id"];
   if (field.is_array()) {
@@ -56,13 +64,11 @@ void append_end_ids(const Json& config, std::vector<int64_t>& ids) {
   }
 }
 
-std::vector<int64_t> read_end_ids(const Json& config, const ModelFiles& files, int64_t fallback) {
+std::vector<int64_t> read_end_ids(const Json& config, const Json& generation, int64_t fallback) {
   std::vector<int64_t> ids;
   if (!config.contains("eos_token_id")) ids.push_back(fallback);
   append_end_ids(config, ids);
-  if (files.contains("generation_config.json")) {
-    append_end_ids(read_json(files, "generation_config.json"), ids);
-  }
+  append_end_ids(generation, ids);
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
@@ -77,24 +83,32 @@ std::unique_ptr<Transformer> create_model(std::string_view architecture, const M
   return find_architecture(architecture).create(sizes, device, seed);
 }
 
-std::unique_ptr<Transformer> load_model(const ModelFiles& files, const LoadOptions& options) {
-  const DType dtype = options.dtype.value_or(DType::f16);
-  if (dtype != DType::f32 && dtype != DType::f16 && dtype != DType::bf16) {
-    fail<UnsupportedError>("load", "the dtype must be f32, f16 or bf16, not {}", dtype);
+std::unique_ptr<Transformer> load_stored_model(const Json& config, StoredWeights& weights,
+                                               const Json& generation_config) {
+  const Architecture& architecture = supported_architecture(config);
+  std::vector<int64_t> end_ids =
+      read_end_ids(config, generation_config, architecture.default_end_id);
+  std::unique_ptr<Transformer> model;
+  try {
+    model = architecture.load(config, weights);
+  } catch (const ArgumentError& error) {
+    fail<FormatError>(config.source(), "{}", error.what());
   }
-  const Json config = read_json(files, "config.json");
-  const Architecture& architecture =
-      find_architecture(config["model_type"].as_string(), config.source(), "'model_type'");
-  refuse_foreign_features(config);
-  std::vector<int64_t> end_ids = read_end_ids(config, files, architecture.default_end_id);
-
-  std::unique_ptr<Transformer> model = architecture.load(config, files, options);
   // Small models often keep their big parent's end id, which they can never give.
   std::erase_if(end_ids, [&](int64_t id) { return id < 0 || id >= model->vocab_size(); });
   model->set_end_ids({end_ids.begin(), end_ids.end()});
   model->freeze();
   model->eval();
   return model;
+}
+
+std::unique_ptr<Transformer> load_model(const ModelFiles& files, const LoadOptions& options) {
+  const Json config = read_json(files, "config.json");
+  supported_architecture(config);  // says more than a complaint about its weights would
+  constexpr std::string_view generation = "generation_config.json";
+  SafetensorsWeights weights{Safetensors(files), options};
+  return load_stored_model(config, weights,
+                           files.contains(generation) ? read_json(files, generation) : Json());
 }
 
 std::unique_ptr<Transformer> load_model(std::string_view model, const LoadOptions& options) {

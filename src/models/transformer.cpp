@@ -132,9 +132,17 @@ void Transformer::save(const std::filesystem::path& folder) const {
   if (error) fail<IoError>("save", "cannot make the folder {}: {}", folder, error.message());
 
   const NoGrad no_grad;
-  std::vector<std::pair<std::string, Tensor>> tensors;
-  for (auto& [name, tensor] : stored_tensors()) tensors.emplace_back(std::move(name), tensor);
-  save_safetensors(folder / "model.safetensors", tensors, {{"format", "pt"}});
+  std::vector<TensorInfo> infos;
+  std::map<std::string, Tensor> tensors;
+  for (const auto& [name, tensor] : stored_tensors()) {
+    const DType dtype = is_quantized(tensor.dtype()) ? DType::f32 : tensor.dtype();
+    infos.push_back({name, dtype, tensor.shape()});
+    tensors.emplace(name, tensor);
+  }
+  const auto produce = [&](const TensorInfo& info) {
+    return cast(tensors.at(info.name), info.dtype);
+  };
+  save_safetensors(folder / "model.safetensors", std::move(infos), produce, {{"format", "pt"}});
 
   const Json end_ids = end_ids_json(end_ids_);
   Json config = Json::parse(config_json(), "config.json");

@@ -7,69 +7,146 @@
 #include "core/storage.h"
 #include "core/view.h"
 #include "weft/ops/creation.h"
+#include "weft/ops/layout.h"
 
 namespace weft {
 namespace {
+
+std::span<const std::byte> bytes_of(const Tensor& host) {
+  return {host_pointer(host), byte_size(host.dtype(), host.numel())};
+}
 
 bool has_f16_infinity(const Tensor& halves) {
   const std::span bits(host_pointer<uint16_t>(halves), halves.numel());
   return std::ranges::any_of(bits, [](uint16_t half) { return (half & 0x7FFF) == 0x7C00; });
 }
 
-bool same_values(const Tensor& a, const Tensor& b) {
-  if (a.shape() != b.shape()) return false;
-  const DType dtype = promote(a.dtype(), b.dtype());
-  return a.numel() == 0 ||
-         std::memcmp(host_pointer(view::contiguous(a, dtype)),
-                     host_pointer(view::contiguous(b, dtype)), byte_size(dtype, a.numel())) == 0;
+/// Calls visit(first row, row count) for pieces of a tensor, for as long as it returns true.
+template <class Visit>
+bool all_chunks(const Shape& shape, const Visit& visit) {
+  constexpr int64_t chunk_elements = int64_t{4} << 20;
+  constexpr int64_t row_multiple = 32;  // so that every upload starts on a whole word
+  if (shape.numel() == 0) return true;
+  const int64_t rows = shape[0];
+  const int64_t step = (chunk_elements / (shape.numel() / rows) / row_multiple + 1) * row_multiple;
+  for (int64_t first = 0; first < rows; first += step) {
+    if (!visit(first, std::min(step, rows - first))) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
-Tensor RandomWeights::get(const WeightSpec& spec) const {
-  if (spec.deviation == 0) return full(spec.shape, spec.mean, DType::f32, generator_.device());
+std::vector<Tensor> RandomWeights::get_stacked(std::span<const WeightSpec> specs) const {
   const GeneratorScope scope(generator_);
-  return normal(spec.shape, spec.mean, spec.deviation, DType::f32, generator_.device());
+  std::vector<Tensor> parts;
+  for (const WeightSpec& spec : specs) {
+    parts.push_back(spec.deviation == 0
+                        ? full(spec.shape, spec.mean, DType::f32, device())
+                        : normal(spec.shape, spec.mean, spec.deviation, DType::f32, device()));
+  }
+  return {parts.size() == 1 ? parts.front() : concat(parts)};
 }
 
-StoredWeights::StoredWeights(const ModelFiles& files, LoadOptions options,
-                             std::string optional_prefix)
-    : file_(files), options_(std::move(options)), prefix_(std::move(optional_prefix)) {}
+StoredWeights::StoredWeights(std::string name, const std::vector<TensorInfo>& tensors,
+                             LoadOptions options)
+    : name_(std::move(name)), options_(std::move(options)) {
+  const DType dtype = options_.dtype.value_or(DType::f16);
+  if (dtype != DType::f32 && dtype != DType::f16 && dtype != DType::bf16) {
+    fail<UnsupportedError>("load", "the dtype must be f32, f16 or bf16, not {}", dtype);
+  }
+  for (const TensorInfo& info : tensors) tensors_.emplace(info.name, info);
+}
 
 const TensorInfo* StoredWeights::find(const std::string& name) const {
-  const TensorInfo* prefixed = file_.find(prefix_ + name);
-  return prefixed != nullptr ? prefixed : file_.find(name);
+  auto found = tensors_.find(prefix_ + name);
+  if (found == tensors_.end()) found = tensors_.find(name);
+  return found == tensors_.end() ? nullptr : &found->second;
 }
 
-Tensor StoredWeights::get(const WeightSpec& spec) const {
+StoredWeights::Part StoredWeights::plan(const WeightSpec& spec) const {
   const auto alias = aliases_.find(spec.name);
   const TensorInfo* info = find(alias != aliases_.end() ? alias->second : spec.name);
-  if (info == nullptr) fail<FormatError>(name(), "the tensor '{}' is missing", spec.name);
-  const Shape expected = spec.transposed ? Shape{spec.shape[1], spec.shape[0]} : spec.shape;
+  if (info == nullptr) fail<FormatError>(name_, "the tensor '{}' is missing", spec.name);
+  const bool transposed = spec.transposed && keeps_transposes();
+  const Shape expected = transposed ? Shape{spec.shape[1], spec.shape[0]} : spec.shape;
   if (info->shape != expected) {
-    fail<FormatError>(name(), "the tensor '{}' is {}, but config.json needs {}", info->name,
+    fail<FormatError>(name_, "the tensor '{}' is {}, but the config needs {}", info->name,
                       info->shape, expected);
   }
+  const DType stored = info->dtype;
   // The 8-bit floats come with scales that a plain conversion would ignore.
-  if (!is_floating(info->dtype) || byte_size(info->dtype) == 1) {
-    fail<UnsupportedError>(name(), "the tensor '{}' is {}; weights must be f16, bf16, f32 or f64",
-                           info->name, info->dtype);
+  if (!is_quantized(stored) && (!is_floating(stored) || byte_size(stored) == 1)) {
+    fail<UnsupportedError>(name_, "the tensor '{}' is {}; weights must be f16, bf16, f32 or f64",
+                           info->name, stored);
   }
   used_.insert(info->name);
-  const Tensor stored = file_.read(info->name);
-  return view::to_device(convert(spec.transposed ? view::transpose(stored) : stored),
-                         options_.device);
+  const DType usual = stored == DType::bf16 || is_quantized(stored) ? stored : DType::f16;
+  return {info, transposed, spec.shape,
+          spec.shape.rank() < 2 ? DType::f32 : options_.dtype.value_or(usual)};
 }
 
-Tensor StoredWeights::convert(const Tensor& stored) const {
-  if (stored.rank() < 2) return view::contiguous(stored, DType::f32);
-  const bool is_bf16 = stored.dtype() == DType::bf16;
-  const DType dtype = options_.dtype.value_or(is_bf16 ? DType::bf16 : DType::f16);
-  Tensor converted = view::contiguous(stored, dtype);
-  if (dtype == DType::f16 && stored.dtype() != DType::f16 && has_f16_infinity(converted)) {
-    return view::contiguous(stored, is_bf16 ? DType::bf16 : DType::f32);
+std::vector<Tensor> StoredWeights::get_stacked(std::span<const WeightSpec> specs) const {
+  std::vector<Part> parts;
+  for (const WeightSpec& spec : specs) parts.push_back(plan(spec));
+  std::vector<Tensor> stacks;
+  for (auto first = parts.begin(); first != parts.end();) {
+    const auto end = std::find_if(first, parts.end(),
+                                  [&](const Part& part) { return part.dtype != first->dtype; });
+    stacks.push_back(assemble({first, end}));
+    first = end;
   }
-  return converted;
+  return stacks;
+}
+
+Tensor StoredWeights::assemble(std::span<const Part> parts) const {
+  const Part& first = parts.front();
+  if (parts.size() == 1 && device().is_cpu() && !first.transposed &&
+      first.dtype == first.info->dtype) {
+    return view::contiguous(read_rows(*first.info, 0, first.shape[0]));
+  }
+  Shape shape = first.shape;
+  for (const Part& part : parts.subspan(1)) shape[0] += part.shape[0];
+  const auto try_as = [&](DType dtype) {
+    Tensor stack = Tensor::empty(shape, dtype, device());
+    int64_t row = 0;
+    for (const Part& part : parts) {
+      if (!fill_rows(stack, row, part)) return Tensor();
+      row += part.shape[0];
+    }
+    return stack;
+  };
+  if (Tensor stack = try_as(first.dtype); stack.defined()) return stack;
+  const bool is_bf16 =
+      std::ranges::all_of(parts, [](const Part& part) { return part.info->dtype == DType::bf16; });
+  return try_as(is_bf16 ? DType::bf16 : DType::f32);
+}
+
+bool StoredWeights::fill_rows(const Tensor& destination, int64_t first_row,
+                              const Part& part) const {
+  const TensorInfo& info = *part.info;
+  const bool may_overflow = destination.dtype() == DType::f16 && info.dtype != DType::f16;
+  // Each row of a transpose lies all over the stored tensor.
+  const Tensor whole =
+      part.transposed ? view::transpose(read_rows(info, 0, info.shape[0])) : Tensor();
+  return all_chunks(part.shape, [&](int64_t first, int64_t count) {
+    const Tensor rows = view::contiguous(
+        whole.defined() ? view::narrow(whole, 0, first, count) : read_rows(info, first, count),
+        destination.dtype());
+    if (may_overflow && has_f16_infinity(rows)) return false;
+    view::narrow(destination, 0, first_row + first, count).write_bytes(bytes_of(rows));
+    return true;
+  });
+}
+
+bool StoredWeights::same_values(const TensorInfo& a, const TensorInfo& b) const {
+  if (a.shape != b.shape || a.shape.rank() == 0) return false;
+  const DType dtype = a.dtype == b.dtype ? a.dtype : promote(a.dtype, b.dtype);
+  return all_chunks(a.shape, [&](int64_t first, int64_t count) {
+    const Tensor left = view::contiguous(read_rows(a, first, count), dtype);
+    const Tensor right = view::contiguous(read_rows(b, first, count), dtype);
+    return std::memcmp(host_pointer(left), host_pointer(right), bytes_of(left).size()) == 0;
+  });
 }
 
 bool StoredWeights::tie(const std::string& embedding, const std::string& head) {
@@ -80,8 +157,8 @@ bool StoredWeights::tie(const std::string& embedding, const std::string& head) {
     aliases_[embedding] = head;
     return true;
   }
-  if (!same_values(file_.read(stored_embedding->name), file_.read(stored_head->name))) {
-    warn("{}: config.json ties '{}' to '{}', but they differ, so both are kept", name(), head,
+  if (!same_values(*stored_embedding, *stored_head)) {
+    warn("{}: config.json ties '{}' to '{}', but they differ, so both are kept", name_, head,
          embedding);
     return false;
   }
@@ -91,11 +168,27 @@ bool StoredWeights::tie(const std::string& embedding, const std::string& head) {
 
 std::vector<std::string> StoredWeights::unused() const {
   std::vector<std::string> names;
-  for (const TensorInfo& info : file_.tensors()) {
-    if (used_.contains(info.name)) continue;
-    names.push_back(info.name.substr(info.name.starts_with(prefix_) ? prefix_.size() : 0));
+  for (const auto& [name, info] : tensors_) {
+    if (used_.contains(name)) continue;
+    names.push_back(name.substr(name.starts_with(prefix_) ? prefix_.size() : 0));
   }
   return names;
+}
+
+void StoredWeights::check_unused(std::string_view block_prefix,
+                                 std::initializer_list<std::string_view> skipped) const {
+  std::vector<std::string> others;
+  for (const std::string& name : unused()) {
+    if (std::ranges::any_of(skipped, [&](auto end) { return name.ends_with(end); })) continue;
+    if (name.starts_with(block_prefix) || name.starts_with("lm_head.")) {
+      fail<FormatError>(name_, "the config has no place for the tensor '{}'", name);
+    }
+    others.push_back(name);
+  }
+  if (!others.empty()) {
+    warn("{}: skipped '{}' and {} more tensors that a language model does not use", name_,
+         others.front(), others.size() - 1);
+  }
 }
 
 }  // namespace weft

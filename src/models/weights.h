@@ -1,7 +1,9 @@
 // Where a model's constructor gets its parameters: from a checkpoint, or new.
 #pragma once
 
+#include <map>
 #include <set>
+#include <span>
 #include <string>
 
 #include "weft/io/safetensors.h"
@@ -15,32 +17,49 @@ struct WeightSpec {
   Shape shape;
   /// Of a new tensor's values.
   double mean = 0, deviation = 0;
-  /// Files hold this matrix's transpose.
+  /// transformers stores this matrix's transpose.
   bool transposed = false;
 };
+
+/// Whether keys and values that weights of this dtype project are cached in f16, and not in f32.
+inline bool has_half_cache(DType weights) { return weights == DType::f16 || is_quantized(weights); }
 
 class WeightSource {
  public:
   virtual ~WeightSource() = default;
-  /// A contiguous tensor on the model's device.
-  virtual Tensor get(const WeightSpec& spec) const = 0;
+
+  virtual const Device& device() const = 0;
+  /// Tensors that differ only in their first axis, with each run of neighbours of one dtype joined
+  /// along it. The results are contiguous, and on device().
+  virtual std::vector<Tensor> get_stacked(std::span<const WeightSpec> specs) const = 0;
+  Tensor get(const WeightSpec& spec) const { return get_stacked({&spec, 1}).front(); }
 };
 
 class RandomWeights final : public WeightSource {
  public:
   RandomWeights(uint64_t seed, const Device& device) : generator_(seed, device) {}
-  Tensor get(const WeightSpec& spec) const override;
+
+  const Device& device() const override { return generator_.device(); }
+  std::vector<Tensor> get_stacked(std::span<const WeightSpec> specs) const override;
 
  private:
   Generator generator_;
 };
 
-/// Converts tensor by tensor on the CPU, so a GPU never holds more than the result.
-class StoredWeights final : public WeightSource {
+/// A checkpoint in any file format, under transformers' names. A format lists its tensors and reads
+/// their rows. This class checks them, converts them on the CPU as LoadOptions say, and fills the
+/// device's tensors a few megabytes at a time, so nothing is ever held twice.
+class StoredWeights : public WeightSource {
  public:
-  /// Names in the file may start with `optional_prefix`.
-  StoredWeights(const ModelFiles& files, LoadOptions options, std::string optional_prefix);
-  Tensor get(const WeightSpec& spec) const override;
+  const Device& device() const override { return options_.device; }
+  std::vector<Tensor> get_stacked(std::span<const WeightSpec> specs) const override;
+
+  /// Stands for the file or model in errors.
+  const std::string& name() const { return name_; }
+  /// From now on, names in the file may start with this too.
+  void allow_prefix(std::string prefix) { prefix_ = std::move(prefix); }
+  /// Null if there is no such tensor.
+  const TensorInfo* find(const std::string& name) const;
 
   /// Lets a tied head be stored under either name or both. False, after a warning, if the file has
   /// both with different values: transformers then leaves them untied.
@@ -48,17 +67,55 @@ class StoredWeights final : public WeightSource {
 
   /// The names, without the prefix, that nothing has asked for.
   std::vector<std::string> unused() const;
-  const std::string& name() const { return file_.name(); }
+  /// Throws FormatError if a tensor of a block or of the head is unused, since the config then
+  /// describes another model, and warns of others. Names with one of the `skipped` ends may remain.
+  void check_unused(std::string_view block_prefix,
+                    std::initializer_list<std::string_view> skipped) const;
+
+ protected:
+  /// `tensors` have transformers' names, and the shapes that the file gives them. Throws
+  /// UnsupportedError for a dtype that `options` may not ask for.
+  StoredWeights(std::string name, const std::vector<TensorInfo>& tensors, LoadOptions options);
+
+  /// `count` entries of the first axis from `first`, on the CPU, in the stored dtype. Map the file
+  /// where that is possible: the result is dropped once it is copied, or else kept as the weight.
+  virtual Tensor read_rows(const TensorInfo& tensor, int64_t first, int64_t count) const = 0;
+  /// False if the format stores every matrix as (out, in), whatever WeightSpec::transposed says.
+  virtual bool keeps_transposes() const { return true; }
 
  private:
-  const TensorInfo* find(const std::string& name) const;
-  Tensor convert(const Tensor& stored) const;
+  struct Part {
+    const TensorInfo* info;
+    bool transposed;
+    Shape shape;  // in the model
+    DType dtype;
+  };
 
-  Safetensors file_;
+  Part plan(const WeightSpec& spec) const;
+  Tensor assemble(std::span<const Part> parts) const;
+  /// False if a value would overflow on its way to f16.
+  bool fill_rows(const Tensor& destination, int64_t first_row, const Part& part) const;
+  bool same_values(const TensorInfo& a, const TensorInfo& b) const;
+
+  std::string name_;
+  std::map<std::string, TensorInfo> tensors_;
   LoadOptions options_;
   std::string prefix_;
   std::map<std::string, std::string> aliases_;
   mutable std::set<std::string> used_;
+};
+
+class SafetensorsWeights final : public StoredWeights {
+ public:
+  SafetensorsWeights(Safetensors file, const LoadOptions& options)
+      : StoredWeights(file.name(), file.tensors(), options), file_(std::move(file)) {}
+
+ private:
+  Tensor read_rows(const TensorInfo& tensor, int64_t first, int64_t count) const override {
+    return file_.read_rows(tensor.name, first, count);
+  }
+
+  Safetensors file_;
 };
 
 }  // namespace weft

@@ -24,9 +24,10 @@ void check_matrix(std::string_view layer, const Tensor& matrix) {
 
 // Nothing leaves the choice to the op, which follows MixedPrecision.
 std::optional<DType> result_dtype(const Tensor& weight) {
-  if (byte_size(weight.dtype()) >= byte_size(DType::f32)) return std::nullopt;
+  const DType dtype = weight.dtype();
+  if (dtype == DType::f32 || dtype == DType::f64) return std::nullopt;
   const bool feeds_matrix_units =
-      weight.dtype() == DType::f16 && weight.device().info().has("matrix-units");
+      (dtype == DType::f16 || is_quantized(dtype)) && weight.device().info().has("matrix-units");
   return feeds_matrix_units ? DType::f16 : DType::f32;
 }
 
@@ -66,8 +67,11 @@ Linear::Linear(Tensor matrix, Tensor shift) : weight(std::move(matrix)), bias(st
 }
 
 Tensor Linear::operator()(const Tensor& x, const LinearCall& call) const {
-  LinearOptions options{
-      .bias = bias, .activation = call.activation, .residual = call.residual, .dtype = call.dtype};
+  LinearOptions options{.bias = bias,
+                        .activation = call.activation,
+                        .gated = call.gated,
+                        .residual = call.residual,
+                        .dtype = call.dtype};
   if (call.norm != nullptr) options.norm = call.norm->options();
   if (!call.dtype && !call.residual.defined()) options.dtype = result_dtype(weight);
   return linear(x, weight, options);

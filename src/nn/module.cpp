@@ -67,7 +67,9 @@ void Module::freeze() {
 }
 
 void Module::unfreeze() {
-  for (const Tensor& parameter : parameters()) set_requires_grad(parameter, true);
+  for (const Tensor& parameter : parameters()) {
+    set_requires_grad(parameter, !is_quantized(parameter.dtype()));
+  }
 }
 
 void Module::to(const Device& device) {
@@ -91,7 +93,7 @@ void Module::check_name(const std::string& name) const {
 
 void Module::add_parameter(std::string name, Tensor& member) {
   check_name(name);
-  if (member.defined()) set_requires_grad(member);
+  if (member.defined() && !is_quantized(member.dtype())) set_requires_grad(member);
   slots_.push_back({std::move(name), &member, Role::parameter});
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "ops/random.h"
+#include "ops/rope.h"
 #include "ops/shared.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/linear.h"
@@ -235,7 +236,7 @@ Tensor attention_weights(const Tensor& q, const Tensor& k, const AttentionOption
 }
 
 Tensor cached_attention(const Tensor& q, const Tensor& k, const Tensor& v, const PagedKv& cache,
-                        std::optional<double> scale) {
+                        std::optional<double> scale, const Rope& rotation) {
   constexpr std::string_view op = "cached_attention";
   const double factor = check_heads(op, q, k, v, scale);
   if (q.size(1) != k.size(1)) {
@@ -243,6 +244,7 @@ Tensor cached_attention(const Tensor& q, const Tensor& k, const Tensor& v, const
   }
   if (any_tracked(q, k, v)) fail<UnsupportedError>(op, "it has no derivative; use NoGrad");
   check_cache(op, k, cache);
+  const Rotation turn = rotation.turns.defined() ? checked_rotation(op, rotation, q) : Rotation();
   Tensor result = empty_like(q);
   if (q.numel() == 0) return result;
   backend_of(q).cached_attention({.q = q,
@@ -255,7 +257,8 @@ Tensor cached_attention(const Tensor& q, const Tensor& k, const Tensor& v, const
                                   .page_size = cache.page_size,
                                   .max_length = cache.max_length,
                                   .scale = factor,
-                                  .out = result});
+                                  .out = result,
+                                  .rotation = turn});
   storage_of(cache.keys).mark_changed();
   storage_of(cache.values).mark_changed();
   return result;

@@ -55,6 +55,15 @@ void linear_backward(Backward& pass, const Projection& projection, Activation ac
   }
 }
 
+/// A gated product as separate ops, for all that the kernel's gate does not cover.
+Tensor linear_then_gate(const Tensor& x, const Tensor& weight, const LinearOptions& options,
+                        DType dtype) {
+  const Tensor halves =
+      linear(x, weight, {.norm = options.norm, .bias = options.bias, .dtype = dtype});
+  const Tensor y = gate(halves, options.activation);
+  return options.residual.defined() ? cast(y + options.residual, dtype) : y;
+}
+
 }  // namespace
 
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options) {
@@ -62,15 +71,23 @@ Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& option
   const Tensor& residual = options.residual;
   const Activation activation = options.activation;
   Shape shape = x.shape();
-  shape[-1] = weight.size(0);
+  if (options.gated && weight.size(0) % 2 != 0) {
+    fail<ShapeError>("linear", "a gated weight needs an even count of rows, not {}",
+                     weight.shape());
+  }
+  shape[-1] = weight.size(0) / (options.gated ? 2 : 1);
   check_optional("linear", "the residual", residual, shape, x);
   const DType dtype =
       options.dtype.value_or(residual.defined() ? residual.dtype() : projection.dtype());
   if (!is_floating(dtype)) fail<ArgumentError>("linear", "the result cannot be {}", dtype);
 
   const RowNorm norm = options.norm ? row_norm(*options.norm) : RowNorm();
-  if (x.numel() == 0 || weight.numel() == 0 ||
-      any_tangent(x, norm.gain, norm.bias, weight, options.bias, residual)) {
+  const bool is_empty = x.numel() == 0 || weight.numel() == 0;
+  if (options.gated && (is_empty || options.bias.defined() || residual.defined() ||
+                        any_tracked(x, norm.gain, norm.bias, weight))) {
+    return linear_then_gate(x, weight, options, dtype);
+  }
+  if (is_empty || any_tangent(x, norm.gain, norm.bias, weight, options.bias, residual)) {
     const Tensor y =
         activate(projection.composite(Projection::inputs(x, weight, options.norm, options.bias)),
                  activation);
@@ -84,7 +101,8 @@ Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& option
                   .out = as_one_batch(result),
                   .bias = options.bias,
                   .activation = activation,
-                  .residual = as_one_batch(residual)};
+                  .residual = as_one_batch(residual),
+                  .gated = options.gated};
   if (!any_tracked(x, norm.gain, norm.bias, weight, options.bias, residual)) {
     args.a = as_one_batch(x);
     args.norm = options.norm ? &norm : nullptr;

@@ -86,7 +86,7 @@ TEST_F(Load, NamesWhatIsInconsistent) {
       {"n_layer", 3, "'h.2.ln_1.weight' is missing"},
       {"n_layer", 1 << 28, "'h.2.ln_1.weight' is missing"},
       {"n_layer", 1, "no place for the tensor 'h.1."},
-      {"vocab_size", 68, "is (67, 32), but config.json needs (68, 32)"},
+      {"vocab_size", 68, "is (67, 32), but the config needs (68, 32)"},
       {"n_head", 5, "5 heads do not divide"},
       {"n_head", 0, "head count"},
       {"n_embd", "wide", "n_embd"},

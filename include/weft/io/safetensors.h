@@ -43,6 +43,8 @@ class Safetensors {
   /// On the CPU the tensor maps the file where it can. It may outlive this object, and changing
   /// it changes neither the file nor the result of another read. Throws FormatError if missing.
   Tensor read(std::string_view tensor, const Device& device = Device::cpu()) const;
+  /// The same on the CPU, for `count` entries of the first axis from `first`. Throws IndexError.
+  Tensor read_rows(std::string_view tensor, int64_t first, int64_t count) const;
 
  private:
   struct Location {
@@ -51,6 +53,7 @@ class Safetensors {
     uint64_t offset;
   };
 
+  const Location& locate(std::string_view tensor) const;
   void add_file(const std::shared_ptr<const ByteSource>& source);
   void add_shards(const ModelFiles& files);
 

@@ -49,6 +49,9 @@ class Gpt2 final : public Transformer {
   int64_t context_length() const override { return config_.context_length; }
   int64_t vocab_size() const override { return config_.vocab_size; }
   std::optional<KvLayout> cache_layout() const override;
+  std::vector<NamedProjection> projections() const override;
+  std::string config_json() const override;
+  std::vector<nn::NamedTensor> stored_tensors() const override;
 
   // For the library's own use.
   Gpt2(const Gpt2Config& config, const WeightSource& weights);
@@ -59,8 +62,6 @@ class Gpt2 final : public Transformer {
   Tensor run_blocks(const Tensor& ids, const ForwardOptions& options) const override;
   const nn::Norm& final_norm() const override { return final_norm_; }
   const nn::Linear& head() const override { return head_; }
-  std::string config_json() const override;
-  std::vector<nn::NamedTensor> stored_tensors() const override;
 
   Gpt2Config config_;
   nn::Embedding tokens_, positions_;

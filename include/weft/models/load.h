@@ -12,8 +12,9 @@ class ModelFiles;
 
 struct LoadOptions {
   Device device = Device::cpu();
-  /// Of the matrices: f32, f16 or bf16. By default bf16 stays bf16, and the rest become f16. A
-  /// matrix with a value outside f16's range never becomes f16. Gains and biases are f32.
+  /// Of the matrices: f32, f16 or bf16. By default bf16 and quantized ones stay as they are, and
+  /// the rest become f16. A matrix with a value outside f16's range never becomes f16. Gains and
+  /// biases are f32.
   std::optional<DType> dtype;
 };
 

@@ -25,6 +25,14 @@ struct ForwardOptions {
   ForwardTrace trace;
 };
 
+/// One of transformers' linear modules. A model may stack several in one layer, for speed.
+struct NamedProjection {
+  std::string name;  ///< such as "model.layers.0.self_attn.q_proj"
+  nn::Linear* layer = nullptr;
+  int64_t first_row = 0, rows = 0;  ///< its part of the layer's weight and bias
+  bool stored_transposed = false;   ///< transformers holds the weight as (in, out)
+};
+
 /// The base of decoder-only transformers, which can be run, trained and saved.
 class Transformer : public nn::Module, public LanguageModel {
  public:
@@ -62,8 +70,16 @@ class Transformer : public nn::Module, public LanguageModel {
   /// Throws IndexError for an id outside the vocabulary.
   void set_end_ids(std::vector<int32_t> ids);
 
+  /// The blocks' projections, which adapters attach to. The head is not among them.
+  virtual std::vector<NamedProjection> projections() const { return {}; }
+
+  /// The text of transformers' config.json, without the end ids.
+  virtual std::string config_json() const = 0;
+  /// Views of the parameters, under the names and in the layouts that transformers stores them in.
+  /// They keep their dtypes, quantized ones too. A tied head is left out.
+  virtual std::vector<nn::NamedTensor> stored_tensors() const = 0;
   /// Writes config.json, generation_config.json and model.safetensors, which load_model() and
-  /// transformers both load. Each file is replaced atomically.
+  /// transformers both load. Each file is replaced atomically. Quantized matrices become f32.
   void save(const std::filesystem::path& folder) const;
 
  protected:
@@ -77,11 +93,6 @@ class Transformer : public nn::Module, public LanguageModel {
   /// block(x, options), checkpointed if the model is set so. Backward may then call it again.
   Tensor run_block(const BlockFunction& block, const Tensor& x,
                    const ForwardOptions& options) const;
-
-  /// The text of config.json, without the end ids.
-  virtual std::string config_json() const = 0;
-  /// The tensors of model.safetensors, under the names and in the layouts that it has there.
-  virtual std::vector<nn::NamedTensor> stored_tensors() const = 0;
 
  private:
   void check_cache(const Tensor& ids, const ForwardOptions& options) const;

@@ -45,9 +45,10 @@ class LayerNorm : public Norm {
 struct LinearCall {
   const Norm* norm = nullptr;
   Activation activation = Activation::none;
+  bool gated = false;  ///< the result is activation(first half) * second half
   Tensor residual;
-  /// The result's dtype. Default: the residual's. Without one, an f16 weight gives f16 on a device
-  /// with matrix units, which take f16 operands, and other 16-bit weights give f32.
+  /// The result's dtype. Default: the residual's. Without one, an f16 or quantized weight gives
+  /// f16 on a device with matrix units, which take f16 operands. Other narrow weights give f32.
   std::optional<DType> dtype;
 };
 
@@ -70,7 +71,7 @@ class Embedding : public Module {
   Embedding(int64_t rows, int64_t width, const LayerOptions& options = {});
   explicit Embedding(Tensor table);
 
-  /// The rows (…, width) that ids (…) name. A 16-bit table gives f32 unless `options` say more.
+  /// The rows (…, width) that ids (…) name. A 16-bit or quantized table gives f32 by default.
   Tensor operator()(const Tensor& ids, EmbeddingOptions options = {}) const;
 
   Tensor weight;  ///< (rows, width)

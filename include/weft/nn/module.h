@@ -46,7 +46,7 @@ class Module {
   void eval() { train(false); }
   bool is_training() const { return training_; }
 
-  /// Stops, or starts, gradients for every parameter here and below.
+  /// Stops, or starts, gradients for every parameter here and below. Quantized ones never train.
   void freeze();
   void unfreeze();
 

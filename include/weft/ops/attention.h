@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "weft/ops/rope.h"
 #include "weft/tensor.h"
 
 namespace weft {
@@ -38,8 +39,9 @@ struct PagedKv {
 };
 
 /// Appends k and v (B, T, H_kv, D) to the cache, and attends causally over all of it. Leaves the
-/// lengths alone. Not differentiable.
+/// lengths alone. A `rotation` first turns q and k by their positions in the cache.
+/// Not differentiable.
 Tensor cached_attention(const Tensor& q, const Tensor& k, const Tensor& v, const PagedKv& cache,
-                        std::optional<double> scale = {});
+                        std::optional<double> scale = {}, const Rope& rotation = {});
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include "backend/cpu/attention_head.h"
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/dropout.h"
+#include "core/unfused.h"
 
 namespace weft::cpu {
 namespace {
@@ -213,6 +214,7 @@ void CpuBackend::attention(const AttentionArgs& args) {
 }
 
 void CpuBackend::cached_attention(const CachedAttentionArgs& args) {
+  if (args.rotation.turns.defined()) return cached_attention(rotated_first(args));
   visit_sum_type(args.keys, [&]<class T>(T) { append_to_cache<T>(args); });
   const int64_t queries = args.q.size(1);
   const int64_t group = args.q.size(2) / args.k.size(2);
