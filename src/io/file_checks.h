@@ -16,4 +16,10 @@ bool stays_inside_folder(std::string_view name);
 /// Throws FormatError, with the remedy, for the stand-in that a clone without Git LFS leaves.
 void reject_lfs_pointer(const ByteSource& source);
 
+/// Throws FormatError, with the remedy, for a file that ends before `needed` bytes.
+[[noreturn]] void fail_truncated(const ByteSource& source, uint64_t needed);
+
+/// What a file that people mistake for weights seems to be, from its first bytes.
+std::string_view guess_contents(std::string_view start);
+
 }  // namespace weft

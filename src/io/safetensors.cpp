@@ -32,23 +32,6 @@ struct Entry {
   uint64_t begin, end;  // from the end of the header
 };
 
-[[noreturn]] void fail_truncated(const ByteSource& source, uint64_t needed) {
-  fail<FormatError>(source.name(),
-                    "truncated: it has {} bytes and needs at least {}; a download may have been "
-                    "cut short, so delete the file and download it again",
-                    source.size(), needed);
-}
-
-/// What people mistake for a safetensors file.
-std::string_view guess_contents(std::string_view start) {
-  if (start.starts_with("PK\x03\x04") || start.starts_with("\x80\x02")) {
-    return "it looks like a PyTorch pickle; save the model again with save_pretrained()";
-  }
-  if (start.starts_with("GGUF")) return "it looks like a GGUF file";
-  if (start.starts_with('<')) return "it looks like a web page; download the raw file instead";
-  return "it does not begin with a header";
-}
-
 uint64_t read_header_length(const ByteSource& source) {
   reject_lfs_pointer(source);
   if (source.size() <= length_bytes) fail_truncated(source, length_bytes + 2);

@@ -1,7 +1,10 @@
 #include "io/tensor_bytes.h"
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
 
+#include "core/rounding.h"
 #include "core/storage.h"
 #include "core/view.h"
 
@@ -15,7 +18,8 @@ Tensor read_elements(const ByteSource& source, uint64_t offset, const Shape& sha
   const size_t bytes = byte_size(dtype, shape.numel());
   if (bytes >= smallest_mapping) {
     const auto memory = source.map(offset, bytes);
-    if (memory && reinterpret_cast<uintptr_t>(memory.get()) % byte_size(dtype) == 0) {
+    const size_t alignment = is_quantized(dtype) ? std::gcd(byte_size(dtype), 4) : byte_size(dtype);
+    if (memory && reinterpret_cast<uintptr_t>(memory.get()) % alignment == 0) {
       return borrow_host_memory(memory.get(), shape, dtype, memory);
     }
   }
@@ -28,6 +32,24 @@ void write_elements(AtomicFile& file, const Tensor& tensor, DType dtype) {
   if (tensor.numel() == 0) return;
   const Tensor host = view::contiguous(view::to_device(tensor, Device::cpu()), dtype);
   file.write(std::span(host_pointer(host), byte_size(dtype, host.numel())));
+}
+
+std::vector<RowRange> row_pieces(const Shape& shape, int64_t group) {
+  constexpr int64_t piece_elements = 1 << 20;
+  if (shape.numel() == 0) return {};
+  // A GPU takes whole words, which 4 rows of any type fill.
+  const int64_t step = round_up(ceil_div(piece_elements, shape.numel() / shape[0]), 4 * group);
+  std::vector<RowRange> pieces;
+  for (int64_t first = 0; first < shape[0]; first += step) {
+    pieces.push_back({first, std::min(step, shape[0] - first)});
+  }
+  return pieces;
+}
+
+void write_rows(const Tensor& destination, int64_t first, const Tensor& rows) {
+  const Tensor host = view::contiguous(rows, destination.dtype());
+  view::narrow(destination, 0, first, rows.size(0))
+      .write_bytes({host_pointer(host), byte_size(host.dtype(), host.numel())});
 }
 
 }  // namespace weft

@@ -12,4 +12,15 @@ Tensor read_elements(const ByteSource& source, uint64_t offset, const Shape& sha
 
 void write_elements(AtomicFile& file, const Tensor& tensor, DType dtype);
 
+struct RowRange {
+  int64_t first, count;
+};
+
+/// Cuts the first axis into pieces of about a million elements, so that converting or uploading a
+/// tensor holds little of it at once. Each but the last has a multiple of `group` rows.
+std::vector<RowRange> row_pieces(const Shape& shape, int64_t group = 1);
+
+/// Overwrites rows of a contiguous tensor on any device with `rows`, which are on the CPU.
+void write_rows(const Tensor& destination, int64_t first, const Tensor& rows);
+
 }  // namespace weft

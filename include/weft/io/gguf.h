@@ -21,7 +21,7 @@ inline constexpr std::string_view gguf_file = "model.gguf";
 /// What a GGUF header says of one tensor.
 struct GgufTensor {
   std::string name;
-  std::string_view type;       ///< "q4_k", "iq2_xxs" and so on
+  std::string type;            ///< "q4_k", "iq2_xxs" and so on
   std::optional<DType> dtype;  ///< nothing for a type that Weft lacks
   Shape shape;                 ///< row-major, which is the reverse of the file's order
   uint64_t bytes = 0;
@@ -50,7 +50,7 @@ class Gguf {
   /// On the CPU the tensor maps the file where it can, and to a GPU it streams in small pieces.
   /// It may outlive this object, and changing it changes neither the file nor another read.
   Tensor read(std::string_view tensor, const Device& device = Device::cpu()) const;
-  /// `count` entries of the first axis, on the CPU.
+  /// `count` entries of the first of two or more axes, on the CPU.
   Tensor read_rows(std::string_view tensor, int64_t first, int64_t count) const;
 
  private:

@@ -20,7 +20,8 @@ class ModelFiles {
   virtual ~ModelFiles() = default;
 
   /// A model folder. The path of a .safetensors file stands for its folder, with that file as
-  /// "model.safetensors". Throws NotFoundError.
+  /// "model.safetensors". A GGUF file, or a folder whose only weights are one, gives just
+  /// "model.gguf", and "model-00002-of-00003.gguf" and so on if it is split. Throws NotFoundError.
   static std::shared_ptr<const ModelFiles> from_path(const std::filesystem::path& path);
   static std::shared_ptr<const ModelFiles> from_sources(
       std::string name, std::map<std::string, std::shared_ptr<const ByteSource>> sources);

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "io/file_checks.h"
+#include "io/gguf/names.h"
 #include "io/hub/download.h"
 #include "io/hub/settings.h"
 #include "io/json.h"
@@ -33,7 +34,7 @@ std::optional<HubName> parse_hub_name(std::string_view text) {
     name.file = text.substr(colon + 1);
     text = text.substr(0, colon);
     if (!stays_inside_folder(name.file)) return std::nullopt;
-  } else if (text.ends_with(".gguf") || text.ends_with(".safetensors")) {
+  } else if (gguf::has_extension(text) || text.ends_with(".safetensors")) {
     return std::nullopt;
   }
   if (const size_t at = text.find('@'); at != std::string_view::npos) {
@@ -62,6 +63,9 @@ class Snapshot {
     const bool is_weights_file = name_.file.ends_with(".safetensors");
     if (!is_whole_model && !(is_weights_file && parts == ModelParts::tokenizer)) {
       require({name_.file});
+    }
+    if (const auto part = gguf::PartName::parse(name_.file)) {
+      for (int number = 1; number <= part->count; ++number) require({part->sibling(number)});
     }
     if (is_whole_model || is_weights_file) {
       if (parts == ModelParts::tokenizer) require({"tokenizer.json", "vocab.json"});
