@@ -8,22 +8,28 @@ transformers before anything is timed. Needs torch, transformers, numpy and, for
 import argparse
 import json
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from programs import (
+    DECODE_TOKENS,
+    PREFILL_TOKENS,
+    Speed,
+    add_llama_arguments,
+    common_arguments,
+    run_json,
+    time_llama,
+)
 from transformers import GPT2Config, GPT2LMHeadModel
 from transformers.utils import logging
 
-PREFILL_TOKENS = 512
-DECODE_TOKENS = 128
 CHECKED_STEPS = 8
 WARM_UP_SECONDS = 0.5
 # The largest error of a logit. Logits of these weights have a standard deviation of about 0.6.
@@ -44,24 +50,6 @@ GGUF_NAMES = {
     "mlp.c_fc": "ffn_up",
     "mlp.c_proj": "ffn_down",
 }
-
-
-@dataclass
-class Speed:
-    """Median tokens a second."""
-
-    runtime: str
-    device: str
-    prefill: float
-    decode: float
-
-
-def run_json(*command: object) -> Any:
-    words = [str(word) for word in command]
-    done = subprocess.run(words, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{words[0]} {words[1]} exited with {done.returncode}:\n{done.stderr}")
-    return json.loads(done.stdout)
 
 
 def make_model(shape: str, device: str) -> Any:
@@ -124,22 +112,6 @@ def logit_errors(args: argparse.Namespace, model: Any, folder: Path, dtype: str)
     ]
 
 
-def time_llama(args: argparse.Namespace, path: Path) -> Speed:
-    def run(prefill: int, decode: int, discarded: int) -> Any:
-        sizes = ["-p", prefill, "-n", decode, "-r", discarded + args.repeats]
-        flags = ["-fa", 1, "-ngl", 99, "-o", "json"]
-        return run_json(args.llama_bench, "-m", path, *sizes, *flags)[0]
-
-    # llama-bench warms up with one run, which is too short to raise an idle GPU's clock.
-    prefill, decode = run(PREFILL_TOKENS, 0, 100), run(0, DECODE_TOKENS, 5)
-    return Speed(
-        "llama.cpp f16",
-        prefill["gpu_info"] or prefill["cpu_info"],
-        statistics.median(prefill["samples_ts"][-args.repeats :]),
-        statistics.median(decode["samples_ts"][-args.repeats :]),
-    )
-
-
 def median_rate(tokens: int, work: Callable[[], object], repeats: int) -> float:
     """`work` must wait for its result."""
     work()
@@ -188,21 +160,10 @@ def print_report(speeds: list[Speed], memory: dict[str, int]) -> None:
     print(f"Weft's buffers: {peak:.1f} MiB at most; weights {weights:.1f}, KV cache {cache:.1f}")
 
 
-def common_arguments(description: str | None, repeats: int) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    built = Path(__file__).resolve().parents[1] / "build" / "weft"
-    parser.add_argument("--weft", default=built, help="the weft program")
-    parser.add_argument("--device", default="gpu", help="Weft's device (default: gpu)")
-    parser.add_argument("--shape", choices=SHAPES, default="124m", help="tiny is for a dry run")
-    parser.add_argument("--repeats", type=int, default=repeats, help="timed runs of each test")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also save the results here")
-    return parser
-
-
 def parse_arguments() -> argparse.Namespace:
     parser = common_arguments(__doc__, repeats=9)
-    parser.add_argument("--llama-bench", default="llama-bench", help="llama.cpp's llama-bench")
-    parser.add_argument("--no-llama", action="store_true", help="do not time llama.cpp")
+    add_llama_arguments(parser)
+    parser.add_argument("--shape", choices=SHAPES, default="124m", help="tiny is for a dry run")
     parser.add_argument("--no-transformers", action="store_true", help="do not time transformers")
     parser.add_argument("--no-check", action="store_true", help="do not compare logits")
     return parser.parse_args()
@@ -232,7 +193,8 @@ def main() -> None:
         speeds = [Speed("Weft f16", report["device"], *rates)]
         if not args.no_llama:
             write_gguf(model, folder / "model.gguf")
-            speeds.append(time_llama(args, folder / "model.gguf"))
+            speed, _ = time_llama(args, folder / "model.gguf", warm_up=(100, 5))
+            speeds.append(replace(speed, runtime="llama.cpp f16"))
         if not args.no_transformers:
             speeds.append(time_transformers(model, args.repeats))
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from compare_inference import common_arguments, median_rate, run_json
+from compare_inference import median_rate
+from programs import common_arguments, run_json
 from transformers import GPT2Config, GPT2LMHeadModel
 
 # Weft's preset for each shape, and the same sizes for transformers.
@@ -117,6 +118,7 @@ def print_report(speeds: list[Speed]) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = common_arguments(__doc__, repeats=5)
+    parser.add_argument("--shape", choices=SHAPES, default="124m", help="tiny is for a dry run")
     parser.add_argument("--batch", type=int, default=8, help="sequences a step")
     parser.add_argument("--context", type=int, default=1024, help="tokens in a sequence")
     parser.add_argument("--precision", choices=["f32", "mixed"], help="time this one alone")
