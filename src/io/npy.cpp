@@ -7,7 +7,8 @@ namespace weft {
 
 void save_npy(const std::filesystem::path& path, const Tensor& tensor) {
   DType dtype = tensor.dtype();
-  if (dtype == DType::bf16 || (is_floating(dtype) && byte_size(dtype) == 1)) dtype = DType::f32;
+  const bool is_eight_bit_float = is_floating(dtype) && byte_size(dtype) == 1;
+  if (dtype == DType::bf16 || is_eight_bit_float || is_quantized(dtype)) dtype = DType::f32;
   const char kind = is_floating(dtype)  ? 'f'
                     : is_signed(dtype)  ? 'i'
                     : is_integer(dtype) ? 'u'

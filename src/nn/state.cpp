@@ -26,6 +26,11 @@ TensorsByName by_name(std::string_view where, const std::vector<NamedTensor>& te
   return found;
 }
 
+bool converts(DType from, DType to) {
+  if (is_quantized(to)) return from == to;
+  return (is_floating(from) || is_quantized(from)) == is_floating(to);
+}
+
 std::vector<std::string> mismatches(const TensorsByName& targets, const TensorsByName& saved) {
   std::vector<std::string> faults;
   for (const auto& [name, target] : targets) {
@@ -34,7 +39,7 @@ std::vector<std::string> mismatches(const TensorsByName& targets, const TensorsB
       faults.push_back(message("'{}' is missing", name));
     } else if (const Tensor& source = found->second; source.shape() != target.shape()) {
       faults.push_back(message("'{}' has shape {}, not {}", name, source.shape(), target.shape()));
-    } else if (is_floating(source.dtype()) != is_floating(target.dtype())) {
+    } else if (!converts(source.dtype(), target.dtype())) {
       faults.push_back(message("'{}' is {}, not {}", name, source.dtype(), target.dtype()));
     }
   }

@@ -63,6 +63,18 @@ void check_floating(std::string_view op, std::string_view name, const Tensor& x)
   }
 }
 
+void check_weight(std::string_view op, std::string_view name, const Tensor& x) {
+  if (!x.defined() || !is_quantized(x.dtype())) return check_floating(op, name, x);
+  view::check_whole_rows(op, x);
+}
+
+void check_not_quantized(std::string_view op, DType dtype) {
+  if (is_quantized(dtype)) {
+    fail<UnsupportedError>(op, "it does not work on {}, which is quantized; use a floating dtype",
+                           dtype);
+  }
+}
+
 void check_optional(std::string_view op, std::string_view name, const Tensor& x, const Shape& shape,
                     const Tensor& first) {
   if (!x.defined()) return;

@@ -11,6 +11,9 @@ namespace weft::ops {
 /// Passes if `other` is undefined.
 void check_device(std::string_view op, const Tensor& first, const Tensor& other);
 void check_floating(std::string_view op, std::string_view name, const Tensor& x);
+/// Checks that x is floating, or whole rows of a quantized type.
+void check_weight(std::string_view op, std::string_view name, const Tensor& x);
+void check_not_quantized(std::string_view op, DType dtype);
 /// Checks that an argument, if given, is floating, has this shape and is on `first`'s device.
 void check_optional(std::string_view op, std::string_view name, const Tensor& x, const Shape& shape,
                     const Tensor& first);

@@ -6,10 +6,12 @@
 #include "core/backend.h"
 #include "core/fail.h"
 #include "core/view.h"
+#include "ops/checks.h"
 
 namespace weft {
 
 Tensor full(const Shape& shape, double value, DType dtype, const Device& device) {
+  ops::check_not_quantized("full", dtype);
   Tensor result = Tensor::empty(shape, dtype, device);
   view::fill(result, value);
   return result;
@@ -31,6 +33,7 @@ Tensor zeros_like(const Tensor& x) { return full_like(x, 0); }
 Tensor ones_like(const Tensor& x) { return full_like(x, 1); }
 
 Tensor arange(double start, double stop, double step, DType dtype, const Device& device) {
+  ops::check_not_quantized("arange", dtype);
   const double count = std::ceil((stop - start) / step);
   if (!std::isfinite(count) || !std::isfinite(step) || count > 0x1p56) {
     fail<ArgumentError>("arange", "cannot count from {} to {} in steps of {}", start, stop, step);

@@ -104,7 +104,7 @@ void run_chunks(const Projection& head, const Tensors& inputs, const Tensor& ids
                                     .losses = chunk(results.losses),
                                     .d_logits = differentiates ? logits : Tensor(),
                                     .scale = scale});
-    if (results.d_rows.defined()) product_into(chunk(results.d_rows), logits, weight);
+    if (results.d_rows.defined()) weight_product_into(chunk(results.d_rows), logits, weight);
     if (results.d_weight.defined()) {
       product_into(results.d_weight, view::transpose(logits), rows, start > 0);
     }

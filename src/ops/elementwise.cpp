@@ -20,6 +20,7 @@ Tensor evaluate(Formula formula, std::span<const Operand> operands, DType dtype,
     if (!tensor.defined()) continue;
     if (first == nullptr) first = &tensor;
     check_device(op, *first, tensor);
+    check_not_quantized(op, tensor.dtype());
     try {
       shape = broadcast_shapes(shape, tensor.shape());
     } catch (const ShapeError&) {
@@ -168,6 +169,7 @@ Tensor greater_equal(const Operand& a, const Operand& b) { return less_equal(b, 
 Tensor isfinite(const Tensor& x) { return test_formula(Formula::is_finite, {x}); }
 
 Tensor floor(const Tensor& x) {
+  check_not_quantized("floor", x.dtype());
   return is_floating(x.dtype()) ? apply_formula(Formula::floor, {x}) : clone(x);
 }
 

@@ -64,12 +64,14 @@ Tensor embedding(const Tensor& table, const Tensor& ids, const EmbeddingOptions&
   shape.push_back(table.size(1));
 
   const Tensor& residual = options.residual;
-  const DType dtype = options.dtype.value_or((residual.defined() ? residual : table).dtype());
-  if (is_floating(dtype) != is_floating(table.dtype())) {
+  if (is_quantized(table.dtype())) view::check_whole_rows(op, table);
+  const DType row_dtype = is_quantized(table.dtype()) ? DType::f32 : table.dtype();
+  const DType dtype = options.dtype.value_or(residual.defined() ? residual.dtype() : row_dtype);
+  if (is_quantized(dtype) || is_floating(dtype) != is_floating(row_dtype)) {
     fail<ArgumentError>(op, "rows of {} cannot be given as {}", table.dtype(), dtype);
   }
   if (residual.defined()) {
-    check_floating(op, "a table with a residual", table);
+    check_weight(op, "a table with a residual", table);
     check_floating(op, "the residual", residual);
     check_device(op, table, residual);
     if (!broadcasts_to(residual.shape(), shape)) {

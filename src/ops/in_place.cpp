@@ -22,6 +22,8 @@ Tensor checked_source(std::string_view op, const Tensor& destination, const Tens
 
 void update(std::string_view op, Formula formula, const Tensor& destination,
             const Operand& source) {
+  check_not_quantized(op, destination.dtype());
+  if (source.tensor.defined()) check_not_quantized(op, source.tensor.dtype());
   Operand operands[] = {destination, source};
   operands[1].tensor = checked_source(op, destination, source.tensor);
   const DType dtype = common_dtype(operands, formula_info(formula).domain);
@@ -40,6 +42,7 @@ void assign(const Tensor& destination, const Operand& source) {
   if (tensor.defined()) {
     view::copy(view::broadcast(tensor, destination.shape()), destination);
   } else {
+    check_not_quantized("fill", destination.dtype());
     view::fill(destination, source.number);
   }
   storage_of(destination).mark_changed();

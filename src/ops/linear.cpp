@@ -50,7 +50,7 @@ void linear_backward(Backward& pass, const Projection& projection, Activation ac
     const Tensor weight = pass.saved(saved_weight_operand);
     const Tensor d_rows = Tensor::empty({d_z.size(0), weight.size(1)},
                                         projection.row_gradient_dtype(pass), d_z.device());
-    product_into(d_rows, d_z, weight);
+    weight_product_into(d_rows, d_z, weight);
     projection.give_row_gradient(pass, d_rows);
   }
 }

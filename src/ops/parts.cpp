@@ -28,6 +28,7 @@ Tensor take(const Tensor& x, const Part& part) {
 
 /// A tensor of shape `whole` that has x as that part.
 Tensor place(const Tensor& x, const Part& part, const Shape& whole, double background) {
+  check_not_quantized(part.op, x.dtype());
   Tensor result = full(whole, background, x.dtype(), x.device());
   const Tensor target = part.view(result);
   if (part.overlaps) {
@@ -58,6 +59,9 @@ Tensor joined_result(const Tensors& tensors, int axis) {
                        axis);
     }
     shape[axis] += tensor.size(axis);
+    if (axis == 0 && tensor.dtype() == dtype) continue;  // rows of one quantized type stay packed
+    check_not_quantized("concat", dtype);
+    check_not_quantized("concat", tensor.dtype());
     dtype = promote(dtype, tensor.dtype());
   }
   return Tensor::empty(shape, dtype, first.device());

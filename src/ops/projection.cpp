@@ -1,14 +1,38 @@
 #include "ops/projection.h"
 
+#include <algorithm>
+
+#include "core/rounding.h"
 #include "weft/ops/linear.h"
 #include "weft/ops/precision.h"
 
 namespace weft::ops {
+namespace {
+
+/// x · weightᵀ or x · weight. Each is the other's derivative, so none unpacks the whole weight.
+Tensor times_quantized(const Tensor& x, const Tensor& weight, bool transposed) {
+  Shape shape = x.shape();
+  shape[-1] = weight.size(transposed ? 0 : 1);
+  Tensor result = Tensor::empty(shape, x.dtype(), x.device());
+  if (x.numel() == 0 || weight.numel() == 0) {
+    view::fill(result, 0);
+  } else if (transposed) {
+    product_into(as_rows(result), as_rows(x), view::transpose(weight));
+  } else {
+    weight_product_into(as_rows(result), as_rows(x), weight);
+  }
+  return record_linear(
+      "linear", x, std::move(result),
+      [&](const Tensor& t) { return times_quantized(t, weight, transposed); },
+      [weight, transposed](const Tensor& g) { return times_quantized(g, weight, !transposed); });
+}
+
+}  // namespace
 
 Projection::Projection(std::string_view op, const Tensor& x, const Tensor& weight,
                        const std::optional<NormOptions>& norm, const Tensor& bias) {
   check_floating(op, "x", x);
-  check_floating(op, "the weight", weight);
+  check_weight(op, "the weight", weight);
   check_device(op, x, weight);
   if (x.rank() == 0 || weight.rank() != 2 || x.size(-1) != weight.size(1)) {
     fail<ShapeError>(op, "x (…, in) and weight (out, in) do not fit: {} and {}", x.shape(),
@@ -19,8 +43,9 @@ Projection::Projection(std::string_view op, const Tensor& x, const Tensor& weigh
     check_norm(op, x, *norm);
     norm_.emplace(*norm);
   }
+  const DType stored = weight.dtype();
   is_mixed_ = MixedPrecision::is_enabled() && x.dtype() != DType::f64 &&
-              (weight.dtype() == DType::f32 || weight.dtype() == DType::f16);
+              (stored == DType::f32 || stored == DType::f16 || is_quantized(stored));
   dtype_ = is_mixed_ ? DType::f16 : promote(x.dtype(), weight.dtype());
 }
 
@@ -30,7 +55,7 @@ Tensors Projection::inputs(const Tensor& x, const Tensor& weight,
 }
 
 Tensor Projection::weight_operand(const Tensor& weight) const {
-  if (!is_mixed_ || weight.dtype() == DType::f16) return weight;
+  if (!is_mixed_ || weight.dtype() != DType::f32) return weight;
   const Tensor copy = half_copy(weight);
   return copy.defined() ? copy : view::contiguous(weight, DType::f16);
 }
@@ -44,7 +69,9 @@ Tensor Projection::row_operand(const Tensor& x, const Tensor& gain, const Tensor
 Tensor Projection::composite(const Tensors& inputs) const {
   Tensor rows = widened(inputs[input_x]);
   if (norm_) rows = normalize(rows, norm_->with(inputs[input_gain], inputs[input_shift]));
-  const Tensor product = matmul(rows, transpose(widened(inputs[input_weight])));
+  const Tensor& weight = inputs[input_weight];
+  const Tensor product = is_quantized(weight.dtype()) ? times_quantized(rows, weight, true)
+                                                      : matmul(rows, transpose(widened(weight)));
   return inputs[input_bias].defined() ? product + inputs[input_bias] : product;
 }
 
@@ -67,6 +94,26 @@ void product_into(const Tensor& out, const Tensor& a, const Tensor& b, bool accu
                           .b = view::unsqueeze(b, 0),
                           .out = result,
                           .residual = accumulate ? result : Tensor()});
+}
+
+// Kernels sum only along a quantized matrix's rows, and this sum runs across them.
+void weight_product_into(const Tensor& out, const Tensor& a, const Tensor& weight) {
+  if (!is_quantized(weight.dtype())) return product_into(out, a, weight);
+  constexpr int64_t most_unpacked = 1 << 22;
+  const int64_t rows = weight.size(0);
+  const int64_t run = std::min(rows, round_up(ceil_div(most_unpacked, weight.size(1)), 64));
+  const Tensor buffer = Tensor::empty(
+      {run, weight.size(1)}, a.dtype() == DType::f16 ? DType::f16 : DType::f32, a.device());
+  const DType wide = compute_dtype(out.dtype());
+  const Tensor sums =
+      run == rows || out.dtype() == wide ? out : Tensor::empty(out.shape(), wide, a.device());
+  for (int64_t start = 0; start < rows; start += run) {
+    const int64_t count = std::min(run, rows - start);
+    const Tensor unpacked = view::narrow(buffer, 0, 0, count);
+    view::copy(view::narrow(weight, 0, start, count), unpacked);
+    product_into(sums, view::narrow(a, 1, start, count), unpacked, start > 0);
+  }
+  view::copy(sums, out);
 }
 
 Tensor column_sums(const Tensor& matrix) {

@@ -45,6 +45,8 @@ class Projection {
 
 /// out = a · b for matrices, or out += a · b.
 void product_into(const Tensor& out, const Tensor& a, const Tensor& b, bool accumulate = false);
+/// out = a · weight, where a quantized weight is unpacked a run of rows at a time.
+void weight_product_into(const Tensor& out, const Tensor& a, const Tensor& weight);
 /// The sums (n) of the columns of a matrix, in f32 or f64.
 Tensor column_sums(const Tensor& matrix);
 

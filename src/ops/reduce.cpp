@@ -14,8 +14,9 @@ namespace {
 
 /// A shape's axes, sorted into those that are reduced and those that stay.
 struct Plan {
-  Plan(std::string_view name, const Shape& input, const Axes& axes, bool keepdims)
-      : op(name), shape(input), kept_shape(input) {
+  Plan(std::string_view name, const Tensor& x, const Axes& axes, bool keepdims)
+      : op(name), shape(x.shape()), kept_shape(shape) {
+    check_not_quantized(op, x.dtype());
     unsigned chosen = axes.list ? 0 : ~0U;
     for (const int64_t axis : axes.list.value_or(Shape{})) {
       const unsigned bit = 1U << checked_axis(op, shape, axis);
@@ -125,16 +126,16 @@ Tensor ops::sum_to(const Tensor& x, const Shape& shape) {
 }
 
 Tensor sum(const Tensor& x, const Axes& axes, bool keepdims) {
-  return scaled_sum(x, Plan("sum", x.shape(), axes, keepdims), 1);
+  return scaled_sum(x, Plan("sum", x, axes, keepdims), 1);
 }
 
 Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
-  const Plan plan("mean", x.shape(), axes, keepdims);
+  const Plan plan("mean", x, axes, keepdims);
   return scaled_sum(as_real(x), plan, 1 / static_cast<double>(plan.count));
 }
 
 Tensor var(const Tensor& x, const Axes& axes, bool keepdims, int ddof) {
-  const Plan plan("var", x.shape(), axes, keepdims);
+  const Plan plan("var", x, axes, keepdims);
   const Tensor real = as_real(x);
   const Tensor wide = widened(real);
   const auto freedom = static_cast<double>(std::max<int64_t>(plan.count - ddof, 0));
@@ -142,23 +143,23 @@ Tensor var(const Tensor& x, const Axes& axes, bool keepdims, int ddof) {
 }
 
 Tensor max(const Tensor& x, const Axes& axes, bool keepdims) {
-  return extreme(Reduction::max, x, Plan("max", x.shape(), axes, keepdims));
+  return extreme(Reduction::max, x, Plan("max", x, axes, keepdims));
 }
 
 Tensor min(const Tensor& x, const Axes& axes, bool keepdims) {
-  return extreme(Reduction::min, x, Plan("min", x.shape(), axes, keepdims));
+  return extreme(Reduction::min, x, Plan("min", x, axes, keepdims));
 }
 
 Tensor argmax(const Tensor& x, const Axes& axes, bool keepdims) {
-  return position(Reduction::argmax, x, Plan("argmax", x.shape(), axes, keepdims));
+  return position(Reduction::argmax, x, Plan("argmax", x, axes, keepdims));
 }
 
 Tensor argmin(const Tensor& x, const Axes& axes, bool keepdims) {
-  return position(Reduction::argmin, x, Plan("argmin", x.shape(), axes, keepdims));
+  return position(Reduction::argmin, x, Plan("argmin", x, axes, keepdims));
 }
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, bool keepdims) {
-  const Plan plan("logsumexp", x.shape(), axes, keepdims);
+  const Plan plan("logsumexp", x, axes, keepdims);
   const Tensor real = as_real(x);
   if (plan.count == 0) {
     return scaled_sum(real, plan, 1) - std::numeric_limits<double>::infinity();
