@@ -14,6 +14,7 @@
 #include "weft/log.h"
 #include "weft/models/create.h"
 #include "weft/models/gpt2.h"
+#include "weft/models/llama.h"
 #include "weft/models/load.h"
 #include "weft/nn.h"
 #include "weft/ops.h"

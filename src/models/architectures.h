@@ -17,7 +17,11 @@ std::unique_ptr<Transformer> load_stored_model(const Json& config, StoredWeights
 
 // A loader's ArgumentError reaches the user as a FormatError that names the config.
 std::unique_ptr<Transformer> load_gpt2(const Json& config, StoredWeights& weights);
-std::unique_ptr<Transformer> create_gpt2(const ModelSizes& sizes, const Device& device,
-                                         uint64_t seed);
+std::unique_ptr<Transformer> create_gpt2(std::string_view architecture, const ModelSizes& sizes,
+                                         const Device& device, uint64_t seed);
+
+std::unique_ptr<Transformer> load_llama(const Json& json, StoredWeights& weights);
+std::unique_ptr<Transformer> create_llama(std::string_view architecture, const ModelSizes& sizes,
+                                          const Device& device, uint64_t seed);
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/fail.h"
+#include "models/common.h"
 #include "models/weights.h"
 #include "weft/ops/attention.h"
 #include "weft/ops/dropout.h"
@@ -13,23 +14,13 @@
 namespace weft {
 namespace {
 
-void check_rate(double rate) {
-  if (!(rate >= 0 && rate < 1)) {
-    fail<ArgumentError>("gpt2", "a dropout rate must be in [0, 1), not {}", rate);
-  }
-}
-
 Gpt2Config checked(const Gpt2Config& config) {
-  constexpr int64_t largest_size = int64_t{1} << 28;
-  const std::pair<std::string_view, int64_t> sizes[] = {
-      {"vocabulary", config.vocab_size}, {"context", config.context_length},
-      {"width", config.width},           {"inner width", config.inner_width.value_or(1)},
-      {"layer count", config.layers},    {"head count", config.heads}};
-  for (const auto& [name, size] : sizes) {
-    if (size < 1 || size > largest_size) {
-      fail<ArgumentError>("gpt2", "the {} must be from 1 to {}, not {}", name, largest_size, size);
-    }
-  }
+  check_sizes("gpt2", {{"vocabulary", config.vocab_size},
+                       {"context", config.context_length},
+                       {"width", config.width},
+                       {"inner width", config.inner_width.value_or(1)},
+                       {"layer count", config.layers},
+                       {"head count", config.heads}});
   if (config.width % config.heads != 0) {
     fail<ArgumentError>("gpt2", "{} heads do not divide the width of {}", config.heads,
                         config.width);
@@ -37,9 +28,9 @@ Gpt2Config checked(const Gpt2Config& config) {
   if (!(config.norm_epsilon >= 0 && config.initial_deviation >= 0)) {
     fail<ArgumentError>("gpt2", "the norm's epsilon and the initial deviation cannot be negative");
   }
-  check_rate(config.embedding_dropout);
-  check_rate(config.attention_dropout);
-  check_rate(config.residual_dropout);
+  check_dropout("gpt2", config.embedding_dropout);
+  check_dropout("gpt2", config.attention_dropout);
+  check_dropout("gpt2", config.residual_dropout);
   return config;
 }
 
@@ -65,16 +56,6 @@ int64_t inner_width(const Gpt2Config& config) {
   return config.inner_width.value_or(4 * config.width);
 }
 
-// Keeps the residual stream's variance from growing with the depth.
-double residual_deviation(const Gpt2Config& config) {
-  return config.initial_deviation / std::sqrt(2 * static_cast<double>(config.layers));
-}
-
-// Training never has a cache, so a new model generates without dropout.
-bool drops_out(const nn::Module& module, const ForwardOptions& pass) {
-  return module.is_training() && pass.cache == nullptr;
-}
-
 }  // namespace
 
 class Gpt2::Block : public nn::Module {
@@ -87,12 +68,12 @@ class Gpt2::Block : public nn::Module {
         qkv_(make_linear(weights, path + ".attn.c_attn", config.width, 3 * config.width,
                          config.initial_deviation)),
         project_(make_linear(weights, path + ".attn.c_proj", config.width, config.width,
-                             residual_deviation(config))),
+                             residual_deviation(config.initial_deviation, config.layers))),
         norm2_(make_norm(weights, path + ".ln_2", config)),
         up_(make_linear(weights, path + ".mlp.c_fc", config.width, inner_width(config),
                         config.initial_deviation)),
         down_(make_linear(weights, path + ".mlp.c_proj", inner_width(config), config.width,
-                          residual_deviation(config))) {
+                          residual_deviation(config.initial_deviation, config.layers))) {
     add_child("ln_1", norm1_);
     add_child("attn.c_attn", qkv_);
     add_child("attn.c_proj", project_);
@@ -185,7 +166,7 @@ Tensor Gpt2::run_blocks(const Tensor& ids, const ForwardOptions& options) const 
 }
 
 void Gpt2::set_dropout(double rate) {
-  check_rate(rate);
+  check_dropout("gpt2", rate);
   config_.embedding_dropout = config_.attention_dropout = config_.residual_dropout = rate;
 }
 

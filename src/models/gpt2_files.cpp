@@ -1,6 +1,6 @@
 // GPT-2 as transformers stores it.
-#include "core/fail.h"
 #include "models/architectures.h"
+#include "models/common.h"
 #include "models/weights.h"
 #include "weft/models/gpt2.h"
 #include "weft/ops/layout.h"
@@ -9,29 +9,6 @@ namespace weft {
 namespace {
 
 constexpr const char* body_prefix = "transformer.";
-
-// The first name of each activation is the one that is saved.
-constexpr std::pair<std::string_view, Activation> activation_names[] = {
-    {"gelu_new", Activation::gelu_tanh},  {"gelu_pytorch_tanh", Activation::gelu_tanh},
-    {"gelu_fast", Activation::gelu_tanh}, {"gelu_accurate", Activation::gelu_tanh},
-    {"gelu", Activation::gelu},           {"gelu_python", Activation::gelu},
-    {"relu", Activation::relu},           {"silu", Activation::silu},
-    {"swish", Activation::silu},          {"linear", Activation::none}};
-
-Activation read_activation(const Json& json) {
-  const std::string given = json["activation_function"].value_or("gelu_new");
-  for (const auto& [name, activation] : activation_names) {
-    if (name == given) return activation;
-  }
-  fail<UnsupportedError>(json.source(), "'activation_function' is \"{}\", which Weft lacks", given);
-}
-
-std::string_view activation_name(Activation wanted) {
-  for (const auto& [name, activation] : activation_names) {
-    if (activation == wanted) return name;
-  }
-  fail<UnsupportedError>("gpt2", "transformers has no name for this activation");
-}
 
 // The defaults are transformers'. 'reorder_and_upcast_attn' asks for f32 sums, which Weft always
 // has.
@@ -46,7 +23,7 @@ Gpt2Config read_config(const Json& json) {
           .layers = size("n_layer", "num_hidden_layers", base.layers),
           .heads = size("n_head", "num_attention_heads", base.heads),
           .inner_width = json["n_inner"].as_optional<int64_t>(),
-          .activation = read_activation(json),
+          .activation = read_activation(json, "activation_function", "gelu_new"),
           .norm_epsilon = json["layer_norm_epsilon"].value_or(base.norm_epsilon),
           .scale_by_head_size = json["scale_attn_weights"].value_or(true),
           .scale_by_layer = json["scale_attn_by_inverse_layer_idx"].value_or(false),
@@ -68,8 +45,8 @@ std::unique_ptr<Transformer> load_gpt2(const Json& config, StoredWeights& weight
   return model;
 }
 
-std::unique_ptr<Transformer> create_gpt2(const ModelSizes& sizes, const Device& device,
-                                         uint64_t seed) {
+std::unique_ptr<Transformer> create_gpt2(std::string_view /*architecture*/, const ModelSizes& sizes,
+                                         const Device& device, uint64_t seed) {
   const Gpt2Config config{.vocab_size = sizes.vocab_size,
                           .context_length = sizes.context_length,
                           .width = sizes.width,

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "models/architectures.h"
+#include "models/common.h"
 #include "models/weights.h"
 #include "weft/io/hub.h"
 
@@ -17,7 +18,11 @@ struct Architecture {
   int64_t default_end_id;  // what transformers assumes when config.json has none
 };
 
-constexpr Architecture architectures[] = {{"gpt2", load_gpt2, create_gpt2, 50256}};
+constexpr Architecture architectures[] = {{"gpt2", load_gpt2, create_gpt2, 50256},
+                                          {"llama", load_llama, create_llama, 2},
+                                          {"mistral", load_llama, create_llama, 2},
+                                          {"qwen2", load_llama, create_llama, -1},
+                                          {"qwen3", load_llama, create_llama, -1}};
 
 const Architecture& find_architecture(std::string_view name, std::string_view where,
                                       std::string_view setting) {
@@ -36,7 +41,7 @@ const Architecture& find_architecture(std::string_view name) {
 // Fields that change the maths of any architecture.
 void refuse_foreign_features(const Json& config) {
   const auto refuse = [&](std::string_view field, std::string_view feature) {
-    fail<UnsupportedError>(config.source(), "'{}' asks for {}, which Weft lacks", field, feature);
+    refuse_field(config, field, feature);
   };
   if (!config["quantization_config"].is_null()) refuse("quantization_config", "quantized weights");
   if (config["auto_map"].contains("AutoModelForCausalLM")) refuse("auto_map", "custom code");
@@ -80,7 +85,7 @@ void check_architecture(std::string_view architecture) { find_architecture(archi
 
 std::unique_ptr<Transformer> create_model(std::string_view architecture, const ModelSizes& sizes,
                                           const Device& device, uint64_t seed) {
-  return find_architecture(architecture).create(sizes, device, seed);
+  return find_architecture(architecture).create(architecture, sizes, device, seed);
 }
 
 std::unique_ptr<Transformer> load_stored_model(const Json& config, StoredWeights& weights,
