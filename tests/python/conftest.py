@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -50,3 +51,14 @@ class Weft:
 @pytest.fixture
 def weft():
     return Weft()
+
+
+@pytest.fixture(scope="session")
+def smollm2():
+    """SmolLM2-135M-Instruct: its hub `name`, and transformers' `tokenizer` and f32 `model`."""
+    from transformers import AutoModelForCausalLM, AutoTokenizer  # slow, and few tests need it
+
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model = AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    return SimpleNamespace(name=name, model=model.eval().requires_grad_(False), tokenizer=tokenizer)
