@@ -6,6 +6,7 @@
 #include "weft/nn/init.h"
 #include "weft/nn/kv_cache.h"
 #include "weft/nn/layers.h"
+#include "weft/nn/lora.h"
 #include "weft/nn/losses.h"
 #include "weft/nn/norms.h"
 #include "weft/nn/sequential.h"

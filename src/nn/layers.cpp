@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "weft/nn/lora.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/linear.h"
 #include "weft/random.h"
@@ -74,7 +75,7 @@ Tensor Linear::operator()(const Tensor& x, const LinearCall& call) const {
                         .dtype = call.dtype};
   if (call.norm != nullptr) options.norm = call.norm->options();
   if (!call.dtype && !call.residual.defined()) options.dtype = result_dtype(weight);
-  return linear(x, weight, options);
+  return lora() != nullptr ? lora_->apply(x, weight, options) : linear(x, weight, options);
 }
 
 Embedding::Embedding(int64_t rows, int64_t width, const LayerOptions& options)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "weft/activation.h"
 #include "weft/nn/module.h"
@@ -52,6 +54,9 @@ struct LinearCall {
   std::optional<DType> dtype;
 };
 
+class Lora;
+struct LoraPart;
+
 class Linear : public Module {
  public:
   /// Values from U(-1 / √in, 1 / √in).
@@ -61,8 +66,19 @@ class Linear : public Module {
   /// activation(norm(x) · weightᵀ + bias) + residual, for x (…, in).
   Tensor operator()(const Tensor& x, const LinearCall& call = {}) const;
 
+  /// Copies the parts into a trainable adapter (see lora.h), in place of any earlier one. No parts
+  /// leave none. The weight may have any dtype, and is not frozen by this.
+  void adapt(const std::vector<LoraPart>& parts, double dropout = 0);
+  /// Null without an adapter.
+  Lora* lora() const;
+  /// Adds the adapter, if any, to the weight and removes it. A quantized weight becomes f32.
+  void merge_lora();
+
   Tensor weight;  ///< (out, in)
   Tensor bias;    ///< (out); optional
+
+ private:
+  std::shared_ptr<Lora> lora_;
 };
 
 class Embedding : public Module {
