@@ -4,6 +4,7 @@
 #include "weft/ops/attention.h"
 #include "weft/ops/conv.h"
 #include "weft/ops/creation.h"
+#include "weft/ops/delta.h"
 #include "weft/ops/dropout.h"
 #include "weft/ops/elementwise.h"
 #include "weft/ops/embedding.h"
@@ -16,3 +17,4 @@
 #include "weft/ops/quantize.h"
 #include "weft/ops/reduce.h"
 #include "weft/ops/rope.h"
+#include "weft/ops/short_conv.h"

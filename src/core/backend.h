@@ -10,6 +10,14 @@
 
 namespace weft {
 
+// In delta_kernel_args.h.
+struct DeltaUpdateArgs;
+struct DeltaUpdateBackwardArgs;
+struct DeltaControlsArgs;
+struct DeltaControlsBackwardArgs;
+struct ShortConvArgs;
+struct ShortConvWeightsArgs;
+
 /// Bytes on their way to the host.
 class PendingRead {
  public:
@@ -81,6 +89,12 @@ class Backend {
   virtual void random(const RandomArgs& args) = 0;
   virtual void dropout(const DropoutArgs& args) = 0;
   virtual void adamw(const AdamWArgs& args) = 0;
+  virtual void delta_update(const DeltaUpdateArgs& args) = 0;
+  virtual void delta_update_backward(const DeltaUpdateBackwardArgs& args) = 0;
+  virtual void delta_controls(const DeltaControlsArgs& args) = 0;
+  virtual void delta_controls_backward(const DeltaControlsBackwardArgs& args) = 0;
+  virtual void short_conv(const ShortConvArgs& args) = 0;
+  virtual void short_conv_weights(const ShortConvWeightsArgs& args) = 0;
 };
 
 inline Backend& backend_of(const Tensor& tensor) { return tensor.device().backend(); }

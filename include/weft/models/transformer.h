@@ -64,6 +64,9 @@ class Transformer : public nn::Module, public LanguageModel {
   /// Values from the last pass, such as a gate's, whose means a trainer logs beside the loss. They
   /// are on the model's device, and have the same names after every pass.
   virtual std::vector<nn::NamedTensor> metrics() const { return {}; }
+  /// The same for values too costly for every step, from a pass of their own over ids (B, T). A
+  /// training run logs them at each evaluation.
+  virtual std::vector<nn::NamedTensor> diagnostics(const Tensor& /*ids*/) const { return {}; }
 
   Device device() const override { return head().weight.device(); }
   std::vector<int32_t> end_ids() const override { return end_ids_; }

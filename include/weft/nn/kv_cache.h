@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "weft/ops/attention.h"
+#include "weft/ops/short_conv.h"
 #include "weft/tensor.h"
 
 namespace weft {
@@ -21,21 +22,6 @@ struct KvLayout {
   std::vector<int64_t> history_widths;
 
   bool operator==(const KvLayout&) const = default;
-};
-
-/// One site's inputs at the last positions of each page. Position p of sequence b is at
-/// inputs[page_table[b, p / page_size], p % depth], so a whole page carries all that the next
-/// needs.
-///
-/// A step reads the positions just before lengths[b], taking those below 0 as zeros. It must then
-/// store its own last `depth` positions in every page that it touches.
-struct PagedHistory {
-  static constexpr int64_t depth = 4;
-
-  Tensor inputs;      ///< (pages, depth, width) f32, contiguous; arbitrary until written
-  Tensor page_table;  ///< as in PagedKv
-  Tensor lengths;
-  int64_t page_size = 64;
 };
 
 /// Pages of keys, values and histories. A cheap handle: copies name the same memory.

@@ -41,6 +41,12 @@ class CpuBackend final : public Backend {
   void random(const RandomArgs& args) override;
   void dropout(const DropoutArgs& args) override;
   void adamw(const AdamWArgs& args) override;
+  void delta_update(const DeltaUpdateArgs& args) override;
+  void delta_update_backward(const DeltaUpdateBackwardArgs& args) override;
+  void delta_controls(const DeltaControlsArgs& args) override;
+  void delta_controls_backward(const DeltaControlsBackwardArgs& args) override;
+  void short_conv(const ShortConvArgs& args) override;
+  void short_conv_weights(const ShortConvWeightsArgs& args) override;
 
  private:
   DeviceInfo info_;

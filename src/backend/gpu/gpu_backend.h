@@ -61,6 +61,20 @@ class GpuBackend final : public Backend, public std::enable_shared_from_this<Gpu
   void random(const RandomArgs& args) override { gpu::random(*locked(), args); }
   void dropout(const DropoutArgs& args) override { gpu::dropout(*locked(), args); }
   void adamw(const AdamWArgs& args) override { gpu::adamw(*locked(), args); }
+  void delta_update(const DeltaUpdateArgs& args) override { gpu::delta_update(*locked(), args); }
+  void delta_update_backward(const DeltaUpdateBackwardArgs& args) override {
+    gpu::delta_update_backward(*locked(), args);
+  }
+  void delta_controls(const DeltaControlsArgs& args) override {
+    gpu::delta_controls(*locked(), args);
+  }
+  void delta_controls_backward(const DeltaControlsBackwardArgs& args) override {
+    gpu::delta_controls_backward(*locked(), args);
+  }
+  void short_conv(const ShortConvArgs& args) override { gpu::short_conv(*locked(), args); }
+  void short_conv_weights(const ShortConvWeightsArgs& args) override {
+    gpu::short_conv_weights(*locked(), args);
+  }
 
  private:
   /// The context, with its mutex held until the end of the calling expression.

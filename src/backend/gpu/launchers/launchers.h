@@ -5,6 +5,7 @@
 #include <span>
 
 #include "backend/gpu/runtime/context.h"
+#include "core/delta_kernel_args.h"
 
 namespace weft::gpu {
 
@@ -28,5 +29,11 @@ void sample(Context& context, SampleArgs args);
 void random(Context& context, RandomArgs args);
 void dropout(Context& context, DropoutArgs args);
 void adamw(Context& context, AdamWArgs args);
+void delta_update(Context& context, DeltaUpdateArgs args);
+void delta_update_backward(Context& context, DeltaUpdateBackwardArgs args);
+void delta_controls(Context& context, DeltaControlsArgs args);
+void delta_controls_backward(Context& context, DeltaControlsBackwardArgs args);
+void short_conv(Context& context, ShortConvArgs args);
+void short_conv_weights(Context& context, ShortConvWeightsArgs args);
 
 }  // namespace weft::gpu
