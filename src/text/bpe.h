@@ -17,26 +17,30 @@ constexpr uint64_t pair_key(int32_t left, int32_t right) {
 /// The tables that encoding reads. `spec` must outlive it.
 class Bpe {
  public:
+  struct Rule {
+    Merge merge;
+    int32_t rank = -1;  ///< the lowest applies first; -1 if the two tokens do not join
+  };
+
   explicit Bpe(const BpeSpec& spec);
 
   const BpeSpec& spec() const { return spec_; }
-  /// The index of the merge that joins two tokens, or -1.
-  int32_t rank(int32_t left, int32_t right) const { return slots_[slot_of(left, right)].rank; }
+  const Rule& rule(int32_t left, int32_t right) const { return slots_[slot_of(left, right)]; }
   /// The id of one byte or character, or -1.
   int32_t unit_id(std::string_view unit) const;
+  /// The id that stands for a byte of a character which the vocabulary lacks, or -1.
+  int32_t fallback_id(char byte) const { return fallback_ids_[static_cast<uint8_t>(byte)]; }
+  /// Whether no token reaches back over the start of a run of space marks.
+  bool marks_start_words() const { return marks_start_words_; }
 
  private:
-  struct Slot {
-    int32_t left = 0;
-    int32_t right = 0;
-    int32_t rank = -1;
-  };
-
   size_t slot_of(int32_t left, int32_t right) const;
 
   const BpeSpec& spec_;
-  std::vector<Slot> slots_;  // open addressing, at most half full
+  std::vector<Rule> slots_;  // open addressing, at most half full
   std::array<int32_t, 256> byte_ids_{};
+  std::array<int32_t, 256> fallback_ids_{};
+  bool marks_start_words_;
 };
 
 /// Appends the ids of one word after another to `ids`. It serves one call on one thread.
@@ -61,8 +65,11 @@ class WordEncoder {
     int32_t next;
   };
 
+  void encode_cached(std::string_view word);
   void encode_unseen(std::string_view word);
   void cut_into_units(std::string_view word);
+  void append_symbol(int32_t id);
+  void leave_out(std::string_view unit);
   void merge();
   void offer_pair(int32_t position);
 
@@ -71,6 +78,7 @@ class WordEncoder {
   std::vector<Seen> seen_;
   std::vector<Symbol> symbols_;
   std::vector<uint64_t> candidates_;  // a min-heap of (rank, position)
+  bool has_warned_ = false;
 };
 
 }  // namespace weft::text

@@ -79,7 +79,8 @@ class BpeTrainer final : public TokenizerTrainer {
       ++entry->second;
     };
     special_tokens_.split(
-        {pending_.data(), size}, {}, [&](std::string_view part) { words_.split(part, count); },
+        {pending_.data(), size}, {},
+        [&](std::string_view part) { words_.split(part, text::WordSplitter::Place::start, count); },
         [](int32_t) {});
     pending_.erase(0, size);
   }

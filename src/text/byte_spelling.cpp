@@ -53,4 +53,37 @@ std::string bytes_in_spelling_order() {
   return bytes;
 }
 
+std::string spelling_of(const BpeSpec& bpe, int32_t id) {
+  const bool spelled =
+      bpe.alphabet == Alphabet::bytes && bpe.vocabulary.kind(id) == TokenKind::regular;
+  return spelled ? spell_bytes(bpe.vocabulary.bytes(id)) : std::string(bpe.vocabulary.bytes(id));
+}
+
+std::optional<int32_t> find_spelled(const BpeSpec& bpe, std::string_view spelling) {
+  if (bpe.alphabet == Alphabet::characters) return bpe.vocabulary.find(spelling);
+  const auto bytes = unspell_bytes(spelling);
+  return bytes ? bpe.vocabulary.find(*bytes) : std::nullopt;
+}
+
+void add_spelled(BpeSpec& bpe, int64_t id, std::string_view spelling) {
+  if (bpe.alphabet == Alphabet::characters) {
+    bpe.vocabulary.add(id, spelling);
+  } else if (const auto bytes = unspell_bytes(spelling)) {
+    bpe.vocabulary.add(id, *bytes);
+  } else {
+    bpe.vocabulary.add(id, spelling, TokenKind::literal);
+  }
+}
+
+std::optional<Merge> find_merge(const BpeSpec& bpe, std::string_view left, std::string_view right) {
+  const auto left_id = find_spelled(bpe, left);
+  const auto right_id = find_spelled(bpe, right);
+  if (!left_id || !right_id) return std::nullopt;
+  const Vocabulary& vocabulary = bpe.vocabulary;
+  const auto result =
+      vocabulary.find(std::string(vocabulary.bytes(*left_id)).append(vocabulary.bytes(*right_id)));
+  if (!result) return std::nullopt;
+  return Merge{*left_id, *right_id, *result};
+}
+
 }  // namespace weft::text

@@ -11,6 +11,8 @@ StreamDecoder::StreamDecoder(Tokenizer tokenizer, const DecodeOptions& options)
 std::string StreamDecoder::push(int32_t id) {
   if (id >= tokenizer_.vocab_size()) return {};
   pending_ += tokenizer_.decode({&id, 1}, options_);
+  const bool is_left_out = !options_.special_tokens && tokenizer_.is_special(id);
+  if (!is_left_out && !tokenizer_.token_bytes(id).empty()) options_.continuation = true;
   const size_t complete = pending_.size() - incomplete_utf8_suffix(pending_);
   std::string text = sanitize_utf8({pending_.data(), complete});
   pending_.erase(0, complete);

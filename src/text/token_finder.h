@@ -19,8 +19,6 @@ class TokenFinder {
  public:
   explicit TokenFinder(std::vector<AddedToken> tokens);
 
-  bool empty() const { return tokens_.empty(); }
-
   /// Visits the tokens and the text between them, in order. A special token that overlaps one of
   /// `plain_ranges` stays text.
   void split(std::string_view text, std::span<const TextRange> plain_ranges,

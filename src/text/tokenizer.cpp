@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "text/normalizer.h"
+#include "text/piece_spelling.h"
 #include "text/tokenizer_impl.h"
-#include "text/unicode.h"
 
 namespace weft {
 namespace {
@@ -14,9 +15,25 @@ text::TokenFinder make_finder(const text::TokenizerSpec& spec, bool normalized) 
   for (const text::AddedToken& token : spec.added_tokens) {
     if (token.normalized != normalized) continue;
     tokens.push_back(token);
-    if (normalized && spec.nfc) tokens.back().text = text::to_nfc(token.text);
+    if (normalized) tokens.back().text = text::normalize(spec.normalizer, token.text);
   }
   return text::TokenFinder(std::move(tokens));
+}
+
+std::optional<text::Vocabulary> unspell_pieces(const text::TokenizerSpec& spec) {
+  if (!spec.has_space_marks() && !spec.bpe.byte_fallback) return std::nullopt;
+  const text::Vocabulary& pieces = spec.bpe.vocabulary;
+  text::Vocabulary meanings;
+  // Bytes go first, so that `find` prefers the token "a" to "<0x61>".
+  for (int32_t id = 0; spec.bpe.byte_fallback && id < pieces.size(); ++id) {
+    if (const auto byte = text::unspell_byte_token(pieces.bytes(id))) meanings.add(id, {&*byte, 1});
+  }
+  for (int32_t id = 0; id < pieces.size(); ++id) {
+    if (meanings.kind(id) != text::TokenKind::unused) continue;
+    const std::string piece(pieces.bytes(id));
+    meanings.add(id, spec.has_space_marks() ? text::unmark_spaces(piece) : piece, pieces.kind(id));
+  }
+  return meanings;
 }
 
 /// Where special tokens stay text, with no empty range.
@@ -49,7 +66,8 @@ Tokenizer::Impl::Impl(text::TokenizerSpec description)
       normalized_tokens(make_finder(spec, true)),
       words(spec.words),
       bpe(spec.bpe),
-      special(spec.bpe.vocabulary.size()) {
+      special(spec.bpe.vocabulary.size()),
+      unspelled(unspell_pieces(spec)) {
   for (const text::AddedToken& token : spec.added_tokens) special[token.id] = token.special;
 }
 
@@ -60,19 +78,24 @@ std::vector<int32_t> Tokenizer::encode(std::string_view text, const EncodeOption
 
   text::WordEncoder encoder(impl_->bpe, text.size(), ids);
   const auto append = [&](int32_t id) { ids.push_back(id); };
-  const auto encode_words = [&](std::string_view part) {
-    impl_->words.split(part, [&](std::string_view word) { encoder.encode(word); });
-  };
   const std::vector<TextRange> plain = plain_ranges_of(text, options);
   const auto normalize_and_encode = [&](std::string_view part) {
-    const size_t start = part.data() - text.data();
+    using enum text::WordSplitter::Place;
+    const size_t offset = part.data() - text.data();
+    const auto place = offset > 0 ? later : options.continuation ? continuation : start;
     std::vector<TextRange> ranges;
-    for (const TextRange& range : text::overlapping(plain, {start, start + part.size()})) {
-      ranges.push_back({std::max(range.start, start) - start, range.end - start});
+    for (const TextRange& range : text::overlapping(plain, {offset, offset + part.size()})) {
+      ranges.push_back(
+          {std::max(range.start, offset) - offset, std::min(range.end - offset, part.size())});
     }
-    std::string normalized;
-    if (impl_->spec.nfc) part = normalized = text::to_nfc(part);
-    impl_->normalized_tokens.split(part, ranges, encode_words, append);
+    text::NormalizerSpec normalizer = impl_->spec.normalizer;
+    if (place == continuation) normalizer.prepend_mark = false;
+    const std::string normalized = text::normalize(normalizer, part, ranges);
+    const auto encode_words = [&](std::string_view words) {
+      impl_->words.split(words, words.data() == normalized.data() ? place : later,
+                         [&](std::string_view word) { encoder.encode(word); });
+    };
+    impl_->normalized_tokens.split(normalized, ranges, encode_words, append);
   };
   impl_->raw_tokens.split(text, plain, normalize_and_encode, append);
   return ids;
@@ -83,6 +106,8 @@ std::string Tokenizer::decode(std::span<const int32_t> ids, const DecodeOptions&
   for (const int32_t id : ids) {
     if (options.special_tokens || !is_special(id)) bytes += token_bytes(id);
   }
+  if (impl_->spec.strips_space && !options.continuation && bytes.starts_with(' '))
+    bytes.erase(0, 1);
   return bytes;
 }
 
@@ -92,14 +117,14 @@ std::string_view Tokenizer::token_bytes(int32_t id) const {
   if (id < 0 || id >= vocab_size()) {
     fail<IndexError>("decode", "token id {} is outside the vocabulary of {}", id, vocab_size());
   }
-  return impl_->spec.bpe.vocabulary.bytes(id);
+  return impl_->meanings().bytes(id);
 }
 
 std::optional<int32_t> Tokenizer::find(std::string_view bytes) const {
   for (const text::AddedToken& token : impl_->spec.added_tokens) {
     if (token.text == bytes) return token.id;
   }
-  return impl_->spec.bpe.vocabulary.find(bytes);
+  return impl_->meanings().find(bytes);
 }
 
 bool Tokenizer::is_special(int32_t id) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "text/bpe.h"
@@ -16,12 +17,17 @@ struct Tokenizer::Impl {
   Impl(const Impl&) = delete;  // `bpe` points into `spec`
   Impl& operator=(const Impl&) = delete;
 
+  /// The bytes that each token stands for.
+  const text::Vocabulary& meanings() const { return unspelled ? *unspelled : spec.bpe.vocabulary; }
+
   text::TokenizerSpec spec;
   text::TokenFinder raw_tokens;
   text::TokenFinder normalized_tokens;
   text::WordSplitter words;
   text::Bpe bpe;
   std::vector<bool> special;  ///< by id
+  /// Only where the vocabulary holds SentencePiece's spellings.
+  std::optional<text::Vocabulary> unspelled;
 };
 
 }  // namespace weft

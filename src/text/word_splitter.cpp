@@ -2,11 +2,11 @@
 
 #include <string>
 
+#include "text/piece_spelling.h"
+#include "text/split_patterns.h"
+
 namespace weft::text {
 namespace {
-
-constexpr std::string_view gpt2_pattern =
-    R"('(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
 
 /// Whether two neighbouring stretches, each a delimiter or not, belong to one piece.
 bool joins(SplitBehavior behavior, bool left_delimits, bool right_delimits) {
@@ -25,18 +25,39 @@ bool joins(SplitBehavior behavior, bool left_delimits, bool right_delimits) {
 }  // namespace
 
 WordSplitter::WordSplitter(const WordSplitSpec& spec)
-    : prefix_space_before_(spec.prefix_space ? spec.rules.size() : std::string::npos) {
+    : prefix_space_before_(spec.prefix_space ? spec.rules.size() : std::string::npos),
+      metaspace_(spec.metaspace) {
   for (const SplitRule& rule : spec.rules) {
     steps_.push_back({Pattern(rule.pattern), rule.behavior, rule.invert});
   }
-  if (spec.gpt2_pattern) steps_.push_back({Pattern(gpt2_pattern), SplitBehavior::isolated, false});
+  if (spec.gpt2_pattern) {
+    steps_.push_back({Pattern(patterns::gpt2), SplitBehavior::isolated, false});
+  }
 }
 
-void WordSplitter::split_from(size_t index, std::string_view text, const Visitor& visit) const {
+void WordSplitter::split_at_marks(std::string_view text, Place place, const Visitor& visit) const {
+  std::string marked = mark_spaces(text);
+  const bool prepends =
+      metaspace_->prepend == PrependScheme::first
+          ? place == Place::start
+          : metaspace_->prepend == PrependScheme::always && place != Place::continuation;
+  if (prepends && !marked.starts_with(space_mark)) marked.insert(0, space_mark);
+  for (std::string_view rest = marked; !rest.empty();) {
+    const std::string_view word =
+        metaspace_->split ? rest.substr(0, rest.find(space_mark, 1)) : rest;
+    visit(word);
+    rest.remove_prefix(word.size());
+  }
+}
+
+void WordSplitter::split_from(size_t index, std::string_view text, Place place,
+                              const Visitor& visit) const {
   if (text.empty()) return;
   std::string spaced;
-  if (index == prefix_space_before_ && text[0] != ' ') text = spaced.append(" ").append(text);
-  if (index == steps_.size()) return visit(text);
+  if (index == prefix_space_before_ && text[0] != ' ' && place != Place::continuation) {
+    text = spaced.append(" ").append(text);
+  }
+  if (index == steps_.size()) return metaspace_ ? split_at_marks(text, place, visit) : visit(text);
 
   const Step& step = steps_[index];
   size_t start = 0;  // the piece in hand is [start, end), and its last stretch may be a delimiter
@@ -44,7 +65,8 @@ void WordSplitter::split_from(size_t index, std::string_view text, const Visitor
   bool delimits = false;
   const auto release = [&] {
     if (!delimits || step.behavior != SplitBehavior::removed) {
-      split_from(index + 1, text.substr(start, end - start), visit);
+      split_from(index + 1, text.substr(start, end - start), start == 0 ? place : Place::later,
+                 visit);
     }
     start = end;
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -17,7 +18,16 @@ class WordSplitter {
 
   explicit WordSplitter(const WordSplitSpec& spec);
 
-  void split(std::string_view text, const Visitor& visit) const { split_from(0, text, visit); }
+  /// Where the text lies in the whole that is being encoded.
+  enum class Place {
+    start,         ///< at its start
+    continuation,  ///< at its start, though it goes on from an earlier text
+    later,
+  };
+
+  void split(std::string_view text, Place place, const Visitor& visit) const {
+    split_from(0, text, place, visit);
+  }
 
  private:
   struct Step {
@@ -26,10 +36,12 @@ class WordSplitter {
     bool invert;
   };
 
-  void split_from(size_t index, std::string_view text, const Visitor& visit) const;
+  void split_from(size_t index, std::string_view text, Place place, const Visitor& visit) const;
+  void split_at_marks(std::string_view text, Place place, const Visitor& visit) const;
 
   std::vector<Step> steps_;
   size_t prefix_space_before_;  // the index of a step, or npos
+  std::optional<MetaspaceSpec> metaspace_;
 };
 
 }  // namespace weft::text

@@ -52,7 +52,7 @@ size_t find_cut(std::string_view text, const Tokenizer& tokenizer) {
   size_t cut = character_start(end - margin);
   for (; cut > start + margin; cut = character_start(cut - 1)) {
     Ids joined = tokenizer.encode(text.substr(start, cut - start));
-    const Ids right = tokenizer.encode(text.substr(cut, end - cut));
+    const Ids right = tokenizer.encode(text.substr(cut, end - cut), {.continuation = true});
     joined.insert(joined.end(), right.begin(), right.end());
     if (joined == whole) break;
   }
@@ -77,6 +77,7 @@ class CacheWriter {
   void end_document() {
     enqueue(text_.size());
     follows_document_ = true;
+    continues_document_ = false;
   }
 
   void commit() {
@@ -88,6 +89,7 @@ class CacheWriter {
  private:
   struct Piece {
     bool follows_document;
+    bool continues_document;
     std::string text;
   };
   struct Job {
@@ -100,8 +102,9 @@ class CacheWriter {
       if (std::ssize(jobs_) >= cpu_threads()) flush();
       jobs_.emplace_back();
     }
-    jobs_.back().pieces.push_back(
-        {std::exchange(follows_document_, false), text_.substr(0, bytes)});
+    jobs_.back().pieces.push_back({std::exchange(follows_document_, false),
+                                   std::exchange(continues_document_, true),
+                                   text_.substr(0, bytes)});
     jobs_.back().bytes += bytes;
     text_.erase(0, bytes);
   }
@@ -111,7 +114,7 @@ class CacheWriter {
     Ids ids;
     for (const Piece& piece : job.pieces) {
       if (piece.follows_document && separator) ids.push_back(*separator);
-      const Ids more = tokenizer_.encode(piece.text);
+      const Ids more = tokenizer_.encode(piece.text, {.continuation = piece.continues_document});
       ids.insert(ids.end(), more.begin(), more.end());
     }
     return ids;
@@ -139,6 +142,7 @@ class CacheWriter {
   Header header_;
   std::string text_;  // of this document, not yet in a job
   bool follows_document_ = false;
+  bool continues_document_ = false;
   std::vector<Job> jobs_;
   uint64_t count_ = 0;
 };

@@ -88,15 +88,6 @@ def test_files_saved_on_windows(weft, model):
     assert tokenize(weft, model, f"####{END}naïve 中") == [4242, 50256, *KNOWN["naïve 中"]]
 
 
-def test_llama_cpp_cases(weft):
-    texts = shared_data("ggml-vocab-gpt-2.gguf.inp").read_bytes().decode()
-    lines = shared_data("ggml-vocab-gpt-2.gguf.out").read_text().splitlines()
-    cases = list(zip(texts.split("\n__ggml_vocab_test__\n")[:-1], lines, strict=True))
-    assert len(cases) == 46
-    for text, line in cases:
-        assert tokenize(weft, gpt2_folder(), text) == [int(word) for word in line.split()], text
-
-
 @pytest.mark.parametrize(
     ("name", "count"), [("tinyshakespeare.txt", 338_025), ("wikitext-2-test.txt", 295_877)]
 )
@@ -120,7 +111,7 @@ def test_random_text(weft, model, oracle):
         ("vocab.json", '{"a": 0, "b": 0}', "two tokens have the id 0"),
         ("vocab.json", '{"a": 4000000000}', "token id 4000000000 is outside"),
         ("vocab.json", '{"a": 0', "not valid JSON"),
-        ("tokenizer_config.json", '{"tokenizer_class": "Qwen2Tokenizer"}', "Qwen2Tokenizer"),
+        ("tokenizer_config.json", '{"tokenizer_class": "RobertaTokenizer"}', "RobertaTokenizer"),
     ],
 )
 def test_bad_vocab_and_merges(weft, tmp_path, name, contents, complaint):

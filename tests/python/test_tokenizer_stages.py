@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from tokenizer_support import END, random_text, tokenize
+from tokenizer_support import END, LLAMA3_PATTERN, random_text, tokenize
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 
@@ -54,10 +54,6 @@ def write_variant(base, folder, changes):
     (folder / "tokenizer.json").write_text(json.dumps(spec))
 
 
-LLAMA3 = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
-    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
 NFC = {"normalizer": {"type": "NFC"}}
 ADDED = [
     added("[left]", lstrip=True),
@@ -72,8 +68,8 @@ BEHAVIORS = ["Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Con
 VARIANTS = {
     "no split": {},
     "prefix space": {"pre_tokenizer": byte_level(prefix_space=True, regex=True)},
-    "llama 3": words(split(LLAMA3)) | {"model": {"ignore_merges": True}},
-    "qwen 2": words(split(LLAMA3.replace("{1,3}", ""))) | NFC,
+    "llama 3": words(split(LLAMA3_PATTERN)) | {"model": {"ignore_merges": True}},
+    "qwen 2": words(split(LLAMA3_PATTERN.replace("{1,3}", ""))) | NFC,
     "smollm": words({"type": "Digits", "individual_digits": True}, regex=True),
     "digit runs": words({"type": "Digits", "individual_digits": False}, prefix_space=True),
     "nested class": words(split(r" ?[^(\s|[.,!?])]+")),
@@ -131,7 +127,9 @@ SUFFIX = [{"Sequence": {"id": "A", "type_id": 0}}, {"SpecialToken": {"id": END, 
         ({"model": {"merges": [["a"]]}}, "model.merges[0]"),
         ({"model": {"vocab": []}}, "model.vocab"),
         ({"normalizer": {"type": "Sequence", "normalizers": [{"type": "NFKC"}]}}, "NFKC"),
-        ({"pre_tokenizer": {"type": "Metaspace"}}, "Metaspace"),
+        ({"pre_tokenizer": {"type": "Whitespace"}}, "Whitespace"),
+        ({"pre_tokenizer": {"type": "Metaspace", "replacement": "_"}}, "replacement"),
+        ({"normalizer": {"type": "Prepend", "prepend": "_"}}, "normalizer.prepend"),
         ({"decoder": {"type": "WordPiece"}}, "WordPiece"),
         ({"post_processor": {"type": "RobertaProcessing"}}, "RobertaProcessing"),
         ({"post_processor": {"type": "TemplateProcessing", "single": SUFFIX}}, "single"),

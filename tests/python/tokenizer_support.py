@@ -10,6 +10,10 @@ from huggingface_hub import snapshot_download
 
 ROOT = Path(__file__).resolve().parents[2]
 END = "<|endoftext|>"
+LLAMA3_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 FRAGMENTS = [
     *"abetxyzAQ019 .,!?'\"-_#<>|\\\n\r\t\x00\x0b\x0c\x1c\x7f",

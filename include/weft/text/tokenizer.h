@@ -68,7 +68,7 @@ class Tokenizer {
   void save(const std::filesystem::path& folder) const;
 
   /// Bytes that are not UTF-8 are kept. Throws ArgumentError for a character that the vocabulary
-  /// cannot spell.
+  /// cannot spell; a byte that a byte-level vocabulary lacks is left out, with a warning.
   std::vector<int32_t> encode(std::string_view text, const EncodeOptions& options = {}) const;
   /// The tokens' bytes, which need not be UTF-8. Throws IndexError for an unknown id.
   std::string decode(std::span<const int32_t> ids, const DecodeOptions& options = {}) const;

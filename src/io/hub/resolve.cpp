@@ -68,7 +68,8 @@ class Snapshot {
       for (int number = 1; number <= part->count; ++number) require({part->sibling(number)});
     }
     if (is_whole_model || is_weights_file) {
-      if (parts == ModelParts::tokenizer) require({"tokenizer.json", "vocab.json"});
+      if (parts == ModelParts::tokenizer)
+        require({"tokenizer.json", "vocab.json", "tokenizer.model"});
       if (parts != ModelParts::tokenizer && is_whole_model) require({"config.json"});
       want("config.json");
       if (parts != ModelParts::tokenizer) want("generation_config.json");
@@ -92,7 +93,8 @@ class Snapshot {
     want("tokenizer_config.json");
     want("special_tokens_map.json");
     if (want("tokenizer.json")) return;
-    for (const char* file : {"vocab.json", "merges.txt", "added_tokens.json"}) want(file);
+    want("added_tokens.json");
+    want(want("vocab.json") ? "merges.txt" : "tokenizer.model");
   }
 
   void gather_weights() {

@@ -21,16 +21,20 @@ inline constexpr std::array<std::pair<std::string_view, SplitBehavior>, 5> split
     {"Contiguous", SplitBehavior::contiguous},
 }};
 
+/// In the order of PrependScheme.
+inline constexpr std::array<std::string_view, 3> prepend_schemes{"never", "first", "always"};
+
 struct Role {
   std::string_view key;  ///< in tokenizer_config.json
   std::optional<int32_t> SpecialIds::* id;
+  std::string_view llama_default;
 };
 
 inline constexpr std::array<Role, 4> roles{{
-    {"bos_token", &SpecialIds::bos},
-    {"eos_token", &SpecialIds::eos},
-    {"unk_token", &SpecialIds::unknown},
-    {"pad_token", &SpecialIds::pad},
+    {"bos_token", &SpecialIds::bos, "<s>"},
+    {"eos_token", &SpecialIds::eos, "</s>"},
+    {"unk_token", &SpecialIds::unknown, "<unk>"},
+    {"pad_token", &SpecialIds::pad, ""},
 }};
 
 /// Throws UnsupportedError, naming the field and its value.
@@ -38,6 +42,13 @@ inline constexpr std::array<Role, 4> roles{{
 
 /// A name from a file, short and safe enough to print.
 std::string shown(std::string_view name);
+
+/// Nothing for a name that is not among `prepend_schemes`.
+std::optional<PrependScheme> find_prepend_scheme(std::string_view name);
+
+/// Whether the model has the files that `read_folder` needs.
+bool has_tokenizer(const ModelFiles& files);
+TokenizerSpec read_folder(const ModelFiles& files);
 
 /// Reads tokenizer.json.
 TokenizerSpec read_pipeline(const Json& root);
@@ -50,10 +61,6 @@ void read_vocabulary(const Json& tokens, BpeSpec& bpe);
 /// Reads a list of "left right" or of ["left", "right"].
 void read_merges(const Json& merges, BpeSpec& bpe);
 void read_merges_txt(std::string_view text, BpeSpec& bpe);
-
-/// How the files spell a token of the model's table, and the way back.
-std::string spelling_of(const BpeSpec& bpe, int32_t id);
-std::optional<int32_t> find_spelled(const BpeSpec& bpe, std::string_view spelling);
 
 /// Collects added tokens, which several files may name more than once.
 class AddedTokenList {

@@ -1,12 +1,15 @@
 // Puts a tokenizer together from the files of a model folder.
 #include <charconv>
+#include <utility>
 
 #include "core/fail.h"
 #include "text/hf/format.h"
+#include "text/pieces.h"
+#include "text/sentencepiece_model.h"
+#include "text/split_patterns.h"
 #include "weft/io/model_files.h"
 
-namespace weft {
-namespace text::hf {
+namespace weft::text::hf {
 namespace {
 
 constexpr const char* gpt2_end_of_text = "<|endoftext|>";
@@ -15,23 +18,45 @@ Json read_optional(const ModelFiles& files, std::string_view name) {
   return files.contains(name) ? read_json(files, name) : Json();
 }
 
-bool is_gpt2_class(const Json& config) {
-  return config["tokenizer_class"].value_or("GPT2Tokenizer").starts_with("GPT2Tokenizer");
+/// A model that names no class counts as GPT-2.
+bool has_class(const Json& config, std::string_view name) {
+  return config["tokenizer_class"].value_or("GPT2Tokenizer").starts_with(name);
 }
 
-/// These two files hold no split pattern, so they suffice only for GPT-2's tokenizer class.
+bool has_vocab_and_merges(const ModelFiles& files) {
+  return files.contains("vocab.json") && files.contains("merges.txt");
+}
+
+/// These two files hold no split pattern, so the tokenizer's class has to tell it.
 TokenizerSpec read_vocab_and_merges(const ModelFiles& files, const Json& config) {
-  if (!is_gpt2_class(config)) {
+  TokenizerSpec spec{.words = {.prefix_space = config["add_prefix_space"].value_or(false)}};
+  if (has_class(config, "GPT2Tokenizer")) {
+    spec.words.gpt2_pattern = true;
+  } else if (has_class(config, "Qwen2Tokenizer")) {
+    spec.normalizer.nfc = true;
+    spec.words.rules.push_back({patterns::qwen2});
+  } else {
     fail<UnsupportedError>(files.name(), "the tokenizer class {} needs a tokenizer.json",
                            shown(config["tokenizer_class"].as_string()));
   }
-  if (config["add_eos_token"].value_or(false)) refuse(config["add_eos_token"]);
-  TokenizerSpec spec{
-      .words = {.prefix_space = config["add_prefix_space"].value_or(false), .gpt2_pattern = true},
-      .wants_bos = config["add_bos_token"].value_or(false)};
   read_vocabulary(read_json(files, "vocab.json"), spec.bpe);
   read_merges_txt(files.read_text("merges.txt"), spec.bpe);
   return spec;
+}
+
+/// In transformers, this class places the leading space by its settings, whatever the file says.
+void apply_llama_class(const Json& config, bool prefix_by_default, TokenizerSpec& spec) {
+  if (!has_class(config, "LlamaTokenizer") || !spec.has_space_marks()) return;
+  PrependScheme scheme = PrependScheme::never;
+  if (config["add_prefix_space"].value_or(prefix_by_default)) {
+    scheme = config["legacy"].value_or(false) ? PrependScheme::always : PrependScheme::first;
+  }
+  use_metaspace(scheme, spec);
+}
+
+std::string default_token(const Json& config, const Role& role) {
+  if (has_class(config, "LlamaTokenizer")) return std::string(role.llama_default);
+  return has_class(config, "GPT2Tokenizer") && role.id != &SpecialIds::pad ? gpt2_end_of_text : "";
 }
 
 void read_added_tokens(const ModelFiles& files, const Json& config, AddedTokenList& added) {
@@ -59,12 +84,10 @@ void read_roles(const ModelFiles& files, const Json& config, AddedTokenList& add
     token.special = true;
     return token.id;
   };
-  const bool gpt2_defaults = is_gpt2_class(config) && added.knows(gpt2_end_of_text);
   for (const Role& role : roles) {
     Json entry = setting(role.key);
-    if (gpt2_defaults && role.id != &SpecialIds::pad && !config.contains(role.key) &&
-        !map.contains(role.key)) {
-      entry = gpt2_end_of_text;
+    if (!config.contains(role.key) && !map.contains(role.key)) {
+      if (const std::string token = default_token(config, role); added.knows(token)) entry = token;
     }
     if (entry.is_null() || entry == Json("")) continue;
     const int32_t id = add_special(entry);
@@ -92,37 +115,52 @@ void check_merges_are_whole(const ModelFiles& files, const TokenizerSpec& spec) 
                     found, expected);
 }
 
-TokenizerSpec read_folder(const ModelFiles& files) {
-  const Json config = read_optional(files, "tokenizer_config.json");
-  if (config["split_special_tokens"].value_or(false)) refuse(config["split_special_tokens"]);
-  const bool whole_pipeline = files.contains("tokenizer.json");
-  TokenizerSpec spec = whole_pipeline ? read_pipeline(read_json(files, "tokenizer.json"))
-                                      : read_vocab_and_merges(files, config);
+void read_named_tokens(const ModelFiles& files, const Json& config, TokenizerSpec& spec) {
   AddedTokenList added(spec);
   read_added_tokens(files, config, added);
   read_roles(files, config, added, spec.special_ids);
-  if (!whole_pipeline) check_merges_are_whole(files, spec);
+}
+
+/// For files that have no post-processor to say it.
+void read_bos_setting(const Json& config, bool by_default, TokenizerSpec& spec) {
+  if (config["add_eos_token"].value_or(false)) refuse(config["add_eos_token"]);
+  spec.wants_bos = config["add_bos_token"].value_or(by_default);
   if (spec.wants_bos && !spec.special_ids.bos) {
     config["add_bos_token"].reject("is true, but there is no bos_token");
+  }
+}
+
+}  // namespace
+
+bool has_tokenizer(const ModelFiles& files) {
+  return files.contains("tokenizer.json") || has_vocab_and_merges(files) ||
+         files.contains("tokenizer.model");
+}
+
+TokenizerSpec read_folder(const ModelFiles& files) {
+  const Json config = read_optional(files, "tokenizer_config.json");
+  if (config["split_special_tokens"].value_or(false)) refuse(config["split_special_tokens"]);
+  TokenizerSpec spec;
+  if (files.contains("tokenizer.json")) {
+    spec = read_pipeline(read_json(files, "tokenizer.json"));
+    apply_llama_class(config, true, spec);
+    read_named_tokens(files, config, spec);
+  } else if (has_vocab_and_merges(files)) {
+    spec = read_vocab_and_merges(files, config);
+    read_named_tokens(files, config, spec);
+    check_merges_are_whole(files, spec);
+    read_bos_setting(config, false, spec);
+  } else {
+    spec = read_sentencepiece_model(*files.open("tokenizer.model"));
+    apply_llama_class(config, spec.normalizer.prepend_mark, spec);
+    const SpecialIds own = std::exchange(spec.special_ids, {});  // the settings outrank these
+    read_named_tokens(files, config, spec);
+    for (const Role& role : roles) {
+      if (!(spec.special_ids.*role.id)) spec.special_ids.*role.id = own.*role.id;
+    }
+    read_bos_setting(config, spec.special_ids.bos.has_value(), spec);
   }
   return spec;
 }
 
-}  // namespace
-}  // namespace text::hf
-
-bool Tokenizer::present_in(const ModelFiles& files) {
-  return files.contains("tokenizer.json") ||
-         (files.contains("vocab.json") && files.contains("merges.txt"));
-}
-
-Tokenizer Tokenizer::load(const ModelFiles& files) {
-  if (!present_in(files)) {
-    fail<NotFoundError>(files.name(),
-                        "the model has no tokenizer: it needs tokenizer.json, or vocab.json with "
-                        "merges.txt");
-  }
-  return text::make_tokenizer(text::hf::read_folder(files));
-}
-
-}  // namespace weft
+}  // namespace weft::text::hf

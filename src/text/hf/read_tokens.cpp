@@ -11,19 +11,14 @@ namespace {
 
 /// Returns what is wrong with the merge, if anything.
 std::optional<std::string> add_merge(std::string_view left, std::string_view right, BpeSpec& bpe) {
-  const auto lacks = [](std::string_view token) {
-    return message("needs the token {}, which the vocabulary lacks", shown(token));
-  };
-  const auto left_id = find_spelled(bpe, left);
-  if (!left_id) return lacks(left);
-  const auto right_id = find_spelled(bpe, right);
-  if (!right_id) return lacks(right);
-  const Vocabulary& vocabulary = bpe.vocabulary;
-  const auto result =
-      vocabulary.find(std::string(vocabulary.bytes(*left_id)).append(vocabulary.bytes(*right_id)));
-  if (!result) return lacks(std::string(left).append(right));
-  bpe.merges.push_back({*left_id, *right_id, *result});
-  return std::nullopt;
+  if (const auto merge = find_merge(bpe, left, right)) {
+    bpe.merges.push_back(*merge);
+    return std::nullopt;
+  }
+  std::string lacking = std::string(left).append(right);
+  if (!find_spelled(bpe, right)) lacking = right;
+  if (!find_spelled(bpe, left)) lacking = left;
+  return message("needs the token {}, which the vocabulary lacks", shown(lacking));
 }
 
 std::optional<std::string> add_merge(std::string_view line, BpeSpec& bpe) {
@@ -40,30 +35,9 @@ std::string shown(std::string_view name) {
                  name.size() > longest ? "..." : "");
 }
 
-std::string spelling_of(const BpeSpec& bpe, int32_t id) {
-  const bool spelled =
-      bpe.alphabet == Alphabet::bytes && bpe.vocabulary.kind(id) == TokenKind::regular;
-  return spelled ? spell_bytes(bpe.vocabulary.bytes(id)) : std::string(bpe.vocabulary.bytes(id));
-}
-
-std::optional<int32_t> find_spelled(const BpeSpec& bpe, std::string_view spelling) {
-  if (bpe.alphabet == Alphabet::characters) return bpe.vocabulary.find(spelling);
-  const auto bytes = unspell_bytes(spelling);
-  return bytes ? bpe.vocabulary.find(*bytes) : std::nullopt;
-}
-
 void read_vocabulary(const Json& tokens, BpeSpec& bpe) {
   if (tokens.members().empty()) tokens.reject("has no tokens");
-  for (const auto& [spelling, value] : tokens.members()) {
-    const auto id = value.as<int64_t>();
-    if (bpe.alphabet == Alphabet::characters) {
-      bpe.vocabulary.add(id, spelling);
-    } else if (const auto bytes = unspell_bytes(spelling)) {
-      bpe.vocabulary.add(id, *bytes);
-    } else {
-      bpe.vocabulary.add(id, spelling, TokenKind::literal);
-    }
-  }
+  for (const auto& [spelling, id] : tokens.members()) add_spelled(bpe, id.as<int64_t>(), spelling);
 }
 
 void read_merges(const Json& merges, BpeSpec& bpe) {

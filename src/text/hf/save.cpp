@@ -3,7 +3,9 @@
 #include <system_error>
 
 #include "io/atomic_file.h"
+#include "text/byte_spelling.h"
 #include "text/hf/format.h"
+#include "text/piece_spelling.h"
 #include "text/tokenizer_impl.h"
 
 namespace weft {
@@ -11,6 +13,26 @@ namespace text::hf {
 namespace {
 
 Json of_type(std::string_view type) { return Json::object({{"type", type}}); }
+
+/// `list` is the key of a Sequence's members.
+Json stage(std::string_view list, const std::vector<Json>& steps) {
+  if (steps.size() > 1) return of_type("Sequence").set(list, steps);
+  return steps.empty() ? Json() : steps[0];
+}
+
+Json replace(std::string_view old, std::string_view replacement) {
+  return of_type("Replace")
+      .set("pattern", Json::object({{"String", old}}))
+      .set("content", replacement);
+}
+
+Json normalizer(const NormalizerSpec& spec) {
+  std::vector<Json> steps;
+  if (spec.nfc) steps.push_back(of_type("NFC"));
+  if (spec.prepend_mark) steps.push_back(of_type("Prepend").set("prepend", space_mark));
+  if (spec.mark_spaces) steps.push_back(replace(" ", space_mark));
+  return stage("normalizers", steps);
+}
 
 Json byte_level(const WordSplitSpec& words) {
   return Json::object({{"type", "ByteLevel"},
@@ -45,8 +67,27 @@ Json pre_tokenizer(const TokenizerSpec& spec) {
                                   {"invert", rule.invert}}));
   }
   if (spec.bpe.alphabet == Alphabet::bytes) steps.push_back(byte_level(spec.words));
-  if (steps.size() > 1) return of_type("Sequence").set("pretokenizers", steps);
-  return steps.empty() ? Json() : steps[0];
+  if (const auto metaspace = spec.words.metaspace) {
+    steps.push_back(
+        Json::object({{"type", "Metaspace"},
+                      {"replacement", space_mark},
+                      {"prepend_scheme", prepend_schemes[static_cast<size_t>(metaspace->prepend)]},
+                      {"split", metaspace->split}}));
+  }
+  return stage("pretokenizers", steps);
+}
+
+Json decoder(const TokenizerSpec& spec) {
+  std::vector<Json> steps;
+  const bool bytes = spec.bpe.alphabet == Alphabet::bytes;
+  if (bytes) steps.push_back(byte_level(spec.words));
+  if (spec.has_space_marks()) steps.push_back(replace(space_mark, " "));
+  if (spec.bpe.byte_fallback) steps.push_back(of_type("ByteFallback"));
+  if (!bytes || spec.strips_space) steps.push_back(of_type("Fuse"));
+  if (spec.strips_space) {
+    steps.push_back(of_type("Strip").set("content", " ").set("start", 1).set("stop", 0));
+  }
+  return stage("decoders", steps);
 }
 
 Json bos_template(const TokenizerSpec& spec) {
@@ -87,6 +128,7 @@ Json model(const BpeSpec& bpe) {
   return Json::object({{"type", "BPE"},
                        {"unk_token", unknown_token(bpe)},
                        {"fuse_unk", bpe.fuse_unknown},
+                       {"byte_fallback", bpe.byte_fallback},
                        {"ignore_merges", bpe.whole_words},
                        {"vocab", vocab},
                        {"merges", merges}});
@@ -101,21 +143,23 @@ Json config(const TokenizerSpec& spec) {
                               {"model_input_names", Json::array({"input_ids", "attention_mask"})}});
   for (const Role& role : roles) {
     const auto id = spec.special_ids.*role.id;
-    result.set(role.key, id ? Json(spelling_of(spec.bpe, *id)) : Json());
+    // Naming an ordinary token here would make it special, and so change how text is cut.
+    const auto token = std::ranges::find(spec.added_tokens, id.value_or(-1), &AddedToken::id);
+    result.set(role.key, token != spec.added_tokens.end() ? Json(token->text) : Json());
   }
+  if (spec.chat_template) result.set("chat_template", *spec.chat_template);
   return result;
 }
 
 }  // namespace
 
 Json pipeline(const TokenizerSpec& spec) {
-  const bool bytes = spec.bpe.alphabet == Alphabet::bytes;
   return Json::object({{"version", "1.0"},
                        {"added_tokens", added_tokens(spec.added_tokens)},
-                       {"normalizer", spec.nfc ? of_type("NFC") : Json()},
+                       {"normalizer", normalizer(spec.normalizer)},
                        {"pre_tokenizer", pre_tokenizer(spec)},
                        {"post_processor", spec.wants_bos ? bos_template(spec) : Json()},
-                       {"decoder", bytes ? byte_level(spec.words) : of_type("Fuse")},
+                       {"decoder", decoder(spec)},
                        {"model", model(spec.bpe)}});
 }
 
