@@ -46,7 +46,7 @@ struct ChatExample {
 /// needs what Weft lacks UnsupportedError. Messages that the template refuses throw ArgumentError.
 class ChatTemplate {
  public:
-  static constexpr size_t max_source_bytes = size_t{1} << 20;
+  static constexpr size_t max_source_bytes = size_t{256} << 10;
 
   /// `source` is Jinja.
   ChatTemplate(std::string source, Tokenizer tokenizer);
@@ -55,8 +55,8 @@ class ChatTemplate {
   /// a warning, ChatML if its vocabulary has those tokens, and else a plain transcript.
   static ChatTemplate load(const ModelFiles& files, const Tokenizer& tokenizer,
                            const std::optional<std::string>& override_source = std::nullopt);
-  /// The model's own template, from chat_template.jinja, chat_template.json,
-  /// tokenizer_config.json or model.gguf. Of several named ones, "default".
+  /// The model's own template, from chat_template.jinja, tokenizer_config.json,
+  /// chat_template.json or model.gguf. Of several named ones, "default".
   static std::optional<std::string> find_source(const ModelFiles& files);
 
   const std::string& source() const;
