@@ -92,6 +92,7 @@ class Snapshot {
   void gather_tokenizer() {
     want("tokenizer_config.json");
     want("special_tokens_map.json");
+    want("chat_template.jinja");
     if (want("tokenizer.json")) return;
     want("added_tokens.json");
     want(want("vocab.json") ? "merges.txt" : "tokenizer.model");
