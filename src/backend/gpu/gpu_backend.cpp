@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "backend/gpu/block_transfers.h"
 #include "backend/gpu/shader/launch.h"
 #include "core/fail.h"
 #include "core/view.h"
@@ -79,6 +80,7 @@ std::shared_ptr<Storage> GpuBackend::allocate(size_t bytes) {
 }
 
 void GpuBackend::write(const Tensor& contiguous, std::span<const std::byte> bytes) {
+  if (is_quantized(contiguous.dtype())) return write_blocks(contiguous, bytes);
   const Locked context = locked();
   if (context->capture != nullptr) context->capture->note_transfer("uploads a tensor");
   const GpuStorage& storage = gpu_storage(contiguous);
@@ -101,6 +103,7 @@ void GpuBackend::write(const Tensor& contiguous, std::span<const std::byte> byte
 }
 
 std::unique_ptr<PendingRead> GpuBackend::start_read(const Tensor& contiguous) {
+  if (is_quantized(contiguous.dtype())) return start_reading_blocks(contiguous);
   const Locked context = locked();
   if (context->capture != nullptr) context->capture->note_transfer("reads a value on the host");
   const uint64_t start = byte_size(contiguous.dtype(), contiguous.offset());

@@ -7,8 +7,8 @@
 #define KEPT_2 BY_KEYS ? "v" : "d_out"
 #define STREAMED_1 BY_KEYS ? "q" : "k"
 #define STREAMED_2 BY_KEYS ? "d_out" : "v"
-#include "include/half_tile.wgsl" NAME="${STREAMED_1}_tile", LOAD="${STREAMED_1}_row_octet", ROWS=BLOCK, COLUMNS=D
-#include "include/half_tile.wgsl" NAME="${STREAMED_2}_tile", LOAD="${STREAMED_2}_row_octet", ROWS=BLOCK, COLUMNS=D
+#include "include/half_tile.wgsl" NAME="${STREAMED_1}_tile", LOAD="${STREAMED_1}_row_octet", ROWS=BLOCK, COLUMNS=D, LEAST=0
+#include "include/half_tile.wgsl" NAME="${STREAMED_2}_tile", LOAD="${STREAMED_2}_row_octet", ROWS=BLOCK, COLUMNS=D, LEAST=0
 
 // All four arrays are [query][key], with KEY_QUADS quads to a query, and padding.
 #define KEY_QUADS (BY_KEYS ? ROWS : BLOCK) / 4

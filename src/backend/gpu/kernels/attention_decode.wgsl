@@ -5,6 +5,9 @@
 
 #include "include/octets.wgsl"
 #include "include/pages.wgsl"
+#if has_turns
+  #include "include/rotation.wgsl"
+#end
 #define THREADS 256
 #define TEAMS THREADS / LANES
 // With shuffles in place of barriers, this kernel takes 1.6 times as long on an H200.
@@ -28,8 +31,16 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let count = left(D, column);
 
   let cached = u32(max(lengths_load(lengths_at(sequence)), 0));
-  let q = q_load8(q_at(sequence, 0u, head, column), count) * (p.scale * log2_e);
-  let new_key = k_load8(k_at(sequence, 0u, key_head, column), count);
+  var q = q_load8(q_at(sequence, 0u, head, column), count);
+  var new_key = k_load8(k_at(sequence, 0u, key_head, column), count);
+#if has_turns
+  let across = (column + ${D / 2}u) % D;
+  let q_across = q_load8(q_at(sequence, 0u, head, across), count);
+  let key_across = k_load8(k_at(sequence, 0u, key_head, across), count);
+  #for i in 0..2
+  let turns${i} = turns_load4(turns_at(column % ${D / 2}u + ${4 * i}u), 4);
+  #end
+#end
   let new_value = v_load8(v_at(sequence, 0u, key_head, column), count);
   let first = split * ${TEAMS * STEPS}u + team;
 #for i in 0..STEPS
@@ -40,6 +51,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let key${i} = keys_load8(keys_at(key_head, slot${i}, column), count${i});
   let value${i} = values_load8(values_at(key_head, slot${i}, column), count${i});
 #end
+
+#if has_turns
+  #for i in 0..8
+  {
+    let turn = rotor(cached, turns${i / 4}[${i % 4}]) * vec2(1.0, select(1.0, -1.0, column < ${D / 2}u));
+    q[${i / 4}][${i % 4}] = dot(turn, vec2(q[${i / 4}][${i % 4}], q_across[${i / 4}][${i % 4}]));
+    new_key[${i / 4}][${i % 4}] = dot(turn, vec2(new_key[${i / 4}][${i % 4}], key_across[${i / 4}][${i % 4}]));
+  }
+  #end
+#end
+  q *= p.scale * log2_e;
 
   // The first team of the first split takes the new token, which no one reads from the cache.
   let owns_new = first == 0u;

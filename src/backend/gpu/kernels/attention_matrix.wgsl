@@ -5,8 +5,8 @@
 // score passes the reference by so much that f16 weights could overflow.
 
 #include "include/attention_fragments.wgsl"
-#include "include/half_tile.wgsl" NAME="k_tile", LOAD="k_row_octet", ROWS=BLOCK, COLUMNS=D
-#include "include/half_tile.wgsl" NAME="v_tile", LOAD="v_row_octet", ROWS=BLOCK, COLUMNS=D
+#include "include/half_tile.wgsl" NAME="k_tile", LOAD="k_row_octet", ROWS=BLOCK, COLUMNS=D, LEAST=0
+#include "include/half_tile.wgsl" NAME="v_tile", LOAD="v_row_octet", ROWS=BLOCK, COLUMNS=D, LEAST=0
 #include "include/team_reduce.wgsl" NAME="team_max", TYPE="f32", COMBINE="max(a, b)", LANES=SHARERS
 #include "include/team_reduce.wgsl" NAME="team_sum", TYPE="f32", COMBINE="a + b", LANES=SHARERS
 

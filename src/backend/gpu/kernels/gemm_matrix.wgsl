@@ -5,15 +5,24 @@
 #include "include/fragments.wgsl"
 #include "include/gemm_tile.wgsl"
 
+// Fragments are opaque, so results leave through b's tile, PIECE fragments a subgroup at a time.
+#define PIECE_QUADS PIECE * FRAGMENT_QUADS
+#define PIECE_PITCH PIECE_QUADS + 1
+
 #for side in 0..2
+  #define LEAST side * WARPS * FRAGMENT * PIECE_PITCH
   #define X side == 0 ? "a" : "b"
   #define ALONG_K side == 0 ? A_ALONG_K : B_ALONG_K
   #define SIDE side == 0 ? TILE_M : TILE_N
+  #if side == 1 && b_quantized
+    #include "include/block_tile.wgsl" NAME="b"
+  #else
 fn ${X}_octet(row: u32, column: u32) -> vec4u {
   let span = ${X}_span(${ALONG_K ? "row, column" : "column, row"});
   return ${X}_halves(span.at, span.count);
 }
-  #include "include/half_tile.wgsl" NAME="${X}_tile", LOAD="${X}_octet", ROWS=ALONG_K ? SIDE : TILE_K, COLUMNS=ALONG_K ? TILE_K : SIDE
+    #include "include/half_tile.wgsl" NAME="${X}_tile", LOAD="${X}_octet", ROWS=ALONG_K ? SIDE : TILE_K, COLUMNS=ALONG_K ? TILE_K : SIDE
+  #end
 
 // Where the fragment at (index, k) starts.
 fn ${X}_fragment(index: u32, k: u32) -> u32 {
@@ -36,11 +45,6 @@ fn stage(thread: u32) {
 #define DOWN WARP_M / FRAGMENT
 #define ACROSS WARP_N / FRAGMENT
 
-// Fragments are opaque, so results leave through here, PIECE fragments a subgroup at a time.
-#define PIECE_QUADS PIECE * FRAGMENT_QUADS
-#define PIECE_PITCH PIECE_QUADS + 1
-var<workgroup> results: array<vec4f, ${WARPS * FRAGMENT * PIECE_PITCH}>;
-
 fn write_piece(thread: u32, down: u32, across: u32) {
   workgroupBarrier();
   for (var item = thread; item < ${WARPS * FRAGMENT * PIECE_QUADS}u; item += THREADS) {
@@ -49,7 +53,7 @@ fn write_piece(thread: u32, down: u32, across: u32) {
     let warp = line / FRAGMENT;
     finish_inside(tile.out_batch, tile.row + warp / WARPS_N * WARP_M + down + line % FRAGMENT,
                   tile.column + warp % WARPS_N * WARP_N + across + 4u * quad,
-                  results[line * PIECE_PITCH + quad]);
+                  b_tile[line * PIECE_PITCH + quad]);
   }
   workgroupBarrier();
 }
@@ -76,14 +80,19 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   for (var step = mine.k_start; step < mine.k_end; step += TILE_K) {
     fetch(thread, next_step(step));
     workgroupBarrier();
-#for slice in 0..TILE_K / FRAGMENT
+#for slice in 0..UNROLL ? TILE_K / FRAGMENT : 1
+  #if UNROLL
     {
+      let k = ${slice * FRAGMENT}u;
+  #else
+    for (var k = 0u; k < TILE_K; k += FRAGMENT) {
+  #end
   #for j in 0..ACROSS
-      let b_at${j} = b_fragment(warp_column + ${j * FRAGMENT}u, ${slice * FRAGMENT}u);
+      let b_at${j} = b_fragment(warp_column + ${j * FRAGMENT}u, k);
       let b${j} = coopLoad${B_ALONG_K ? "" : "T"}<Right>(&b_tile[b_at${j}], b_tile_pitch);
   #end
   #for i in 0..DOWN
-      let a_at${i} = a_fragment(warp_row + ${i * FRAGMENT}u, ${slice * FRAGMENT}u);
+      let a_at${i} = a_fragment(warp_row + ${i * FRAGMENT}u, k);
       let a${i} = coopLoad${A_ALONG_K ? "T" : ""}<Left>(&a_tile[a_at${i}], a_tile_pitch);
     #for j in 0..ACROSS
       sum${i}_${j} = coopMultiplyAdd(a${i}, b${j}, sum${i}_${j});
@@ -99,7 +108,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   #for piece in 0..ACROSS / PIECE
     #for j in 0..PIECE
   coopStoreT(sum${i}_${piece * PIECE + j},
-             &results[warp * ${FRAGMENT * PIECE_PITCH}u + ${j * FRAGMENT_QUADS}u], ${PIECE_PITCH}u);
+             &b_tile[warp * ${FRAGMENT * PIECE_PITCH}u + ${j * FRAGMENT_QUADS}u], ${PIECE_PITCH}u);
     #end
   write_piece(thread, ${i * FRAGMENT}u, ${piece * PIECE * FRAGMENT}u);
   #end

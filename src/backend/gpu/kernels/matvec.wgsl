@@ -28,7 +28,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let count${chunk} = left(p.k, k${chunk});
   #end
   #for j in 0..COLUMNS
-  let b${chunk}_${j} = b_load8(b_at(batch, min(column + ${j}u, p.n - 1u), k${chunk}), count${chunk});
+  let b${chunk}_${j} = b_load8(b_at(batch, b_row(column + ${j}u), k${chunk}), count${chunk});
   #end
   var a${chunk} = a_load8(a_at(batch, row, k${chunk}), count${chunk});
   #if has_norm_gain

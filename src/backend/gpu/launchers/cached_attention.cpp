@@ -1,6 +1,7 @@
 // Attention with a paged KV cache: split-KV for one new token, flash attention for more.
 #include "backend/gpu/launchers/attention.h"
 #include "backend/gpu/launchers/common.h"
+#include "core/unfused.h"
 #include "core/view.h"
 
 namespace weft::gpu {
@@ -42,7 +43,7 @@ void decode(Context& context, const CachedAttentionArgs& args) {
   }
 
   Launch launch(context, "attention_decode");
-  add_cache_update(launch, args)
+  add_rotation(add_cache_update(launch, args), args.rotation)
       .input("q", args.q, octets)
       .output("partials", partials, quads)
       .output("out", splits > 1 ? Tensor() : args.out, quads)
@@ -68,9 +69,21 @@ void decode(Context& context, const CachedAttentionArgs& args) {
       .run(ceil_div(items, 64));
 }
 
+bool suits_decode(const CachedAttentionArgs& args) {
+  return args.q.size(1) == 1 && args.q.size(3) <= max_decode_depth;
+}
+
+/// The decoding kernel turns whole heads, half against half, and needs a ninth binding for it.
+bool decode_rotates(const Context& context, const CachedAttentionArgs& args) {
+  const int64_t pairs = args.rotation.turns.size(0);
+  return suits_decode(args) && !args.rotation.interleaved && 2 * pairs == args.q.size(3) &&
+         pairs % 8 == 0 && context.capabilities.limits().storage_bindings > 8;
+}
+
 }  // namespace
 
 void cached_attention(Context& context, CachedAttentionArgs args) {
+  if (args.rotation.turns.defined() && !decode_rotates(context, args)) args = rotated_first(args);
   // Query heads get an axis for their key head, so that a cut keeps the two together.
   const int64_t key_heads = args.k.size(2);
   const Shape grouped = {args.q.size(0), args.q.size(1), key_heads, args.q.size(2) / key_heads,
@@ -84,7 +97,7 @@ void cached_attention(Context& context, CachedAttentionArgs args) {
     const Shape shape = {q.size(0), q.size(1), q.size(2) * q.size(3), q.size(4)};
     args.q = view::reshape(q, shape);
     args.out = view::reshape(out, shape);
-    if (shape[1] == 1 && shape[3] <= max_decode_depth) return decode(context, args);
+    if (suits_decode(args)) return decode(context, args);
     write_cache(context, args);
     attend_over_cache(context, args);
   });

@@ -5,6 +5,9 @@
 namespace weft::gpu {
 namespace {
 
+// A longer run of K would lose accuracy, and pass lavapipe's limit on a thread's loops.
+constexpr int64_t max_split_size = 65536;
+
 constexpr GemmTiling register_tilings[] = {
     {128, 128, 16, 2}, {128, 128, 16, 1}, {64, 64, 32, 2}, {64, 64, 32, 1}};
 
@@ -14,7 +17,7 @@ constexpr GemmTiling matrix_tilings[] = {{128, 128, 64, 1, 2, 4, 1},
                                          {64, 64, 64, 1, 2, 2, 2}};
 
 // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
-constexpr GemmTiling small_fragment_tilings[] = {{32, 32, 16, 1, 2, 2, 2}};
+constexpr GemmTiling small_fragment_tilings[] = {{32, 32, 32, 1, 2, 2, 2}};
 
 std::span<const GemmTiling> table_for(int fragment) {
   if (fragment == 0) return register_tilings;
@@ -23,12 +26,13 @@ std::span<const GemmTiling> table_for(int fragment) {
 }
 
 int64_t workgroup_bytes(const GemmTiling& tiling, int fragment) {
-  const int64_t sides = tiling.m + tiling.n;
-  if (!tiling.uses_matrices()) return 4 * sides * tiling.k * tiling.stages;
-  const int64_t padding = 8 * (std::max(tiling.m, tiling.k) + std::max(tiling.n, tiling.k));
+  if (!tiling.uses_matrices()) return 4 * (tiling.m + tiling.n) * tiling.k * tiling.stages;
+  const auto tile = [&](int64_t side) {
+    return 2 * (side * tiling.k + 8 * std::max<int64_t>(side, tiling.k));
+  };
   const int64_t results =
       tiling.warps_m * tiling.warps_n * fragment * (tiling.piece * fragment + 4);
-  return 2 * (sides * tiling.k + padding) + 4 * results;
+  return tile(tiling.m) + std::max(tile(tiling.n), 4 * results);
 }
 
 /// In units of one result's step along K. Fitted to timings on an H200.
@@ -47,6 +51,16 @@ double estimated_time(const GemmTiling& tiling, const Shape& out, int64_t k) {
                             : time + waves * steps_to_add_a_partial * area + time_to_dispatch;
 }
 
+/// For a batch of decoded tokens, which is bound by reading b. The tile is small because NVIDIA's
+/// Vulkan driver shares 48 KiB of workgroup memory among all the workgroups of a multiprocessor.
+GemmTiling short_tiling(const Shape& out, int64_t k) {
+  GemmTiling tiling = {out[1] <= 16 ? 16 : 32, 64, 64, 1, 1, 4, 1};
+  const int64_t tiles = out[0] * ceil_div(out[2], tiling.n);
+  tiling.splits = static_cast<int>(
+      std::max(std::min(4 * groups_to_fill_gpu / tiles, k / 256), ceil_div(k, max_split_size)));
+  return tiling;
+}
+
 }  // namespace
 
 std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matrices) {
@@ -63,17 +77,19 @@ std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matr
 }
 
 GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs& args) {
-  const bool matrices = capabilities.fragment_side() != 0 && args.b.dtype() == DType::f16;
+  const bool matrices = capabilities.fragment_side() != 0 &&
+                        (args.b.dtype() == DType::f16 || is_quantized(args.b.dtype()));
+  const Shape sums = {args.b.size(0), args.a.size(1), args.b.size(2)};
   const int64_t k = args.a.size(2);
-  // A longer run would lose accuracy, and pass lavapipe's limit on a thread's loops.
-  const int64_t least_splits = ceil_div(k, 65536);
+  if (matrices && capabilities.fragment_side() == 16 && sums[1] <= 32) return short_tiling(sums, k);
+  const int64_t least_splits = ceil_div(k, max_split_size);
   const int64_t most_splits = std::max(std::min<int64_t>(k / 512, 32), least_splits);
   GemmTiling best{};
   double best_time = 0;
   for (GemmTiling tiling : gemm_tilings(capabilities, matrices)) {
     for (tiling.splits = static_cast<int>(least_splits); tiling.splits <= most_splits;
          ++tiling.splits) {
-      const double time = estimated_time(tiling, args.out.shape(), k);
+      const double time = estimated_time(tiling, sums, k);
       if (best.m != 0 && time >= best_time) continue;
       best = tiling;
       best_time = time;

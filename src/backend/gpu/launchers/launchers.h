@@ -14,7 +14,7 @@ void elementwise(Context& context, Formula formula, std::span<const Operand> inp
 void arange(Context& context, double start, double step, Tensor out);
 void reduce(Context& context, ReduceArgs args);
 void matmul(Context& context, MatmulArgs args);
-void dequantize(Context& context, DequantizeArgs args);
+void dequantize(Context& context, const DequantizeArgs& args);
 void rope(Context& context, RopeArgs args);
 void norm(Context& context, NormArgs args);
 void norm_backward(Context& context, NormBackwardArgs args);

@@ -1,71 +1,14 @@
 // Matrix products: mat-vec for a few rows, else tiles in registers or on matrix units.
-#include "backend/gpu/launchers/common.h"
 #include "backend/gpu/launchers/gemm_tiling.h"
+#include "backend/gpu/launchers/product.h"
+#include "core/unfused.h"
 #include "core/view.h"
 
 namespace weft::gpu {
 namespace {
 
-constexpr int64_t max_matvec_rows = 4;
-constexpr int64_t max_matvec_depth = 16384;
-
-std::vector<Labelled> all_tensors(MatmulArgs& args) {
-  return {{&args.out, "gmn"},      {&args.bias, "n"},
-          {&args.residual, "gmn"}, {&args.pre_activation, "gmn"},
-          {&args.a, "gmk"},        {&args.b, "gkn"}};
-}
-
 double flops_of(const MatmulArgs& args) {
-  return 2.0 * static_cast<double>(args.out.numel()) * static_cast<double>(args.a.size(2));
-}
-
-/// What kernels/include/epilogue.wgsl needs.
-Launch& add_epilogue(Launch& launch, const MatmulArgs& args, Vectors vectors) {
-  return launch.input("bias", args.bias, vectors)
-      .input("residual", args.residual, vectors)
-      .output("pre_activation", args.pre_activation, vectors)
-      .output("out", args.out, vectors)
-      .define("ACTIVATION",
-              std::string(formula_info(activation_formula(args.activation)).expression))
-      .integer("m", args.out.size(1))
-      .integer("n", args.out.size(2));
-}
-
-bool suits_matvec(const Context& context, const MatmulArgs& args) {
-  const int64_t k = args.a.size(2);
-  return args.a.size(1) <= max_matvec_rows && k <= max_matvec_depth && args.b.stride(1) == 1 &&
-         args.a.stride(2) == 1 && 4 * k + 512 <= static_cast<int64_t>(context.binding_bytes());
-}
-
-void matvec(Context& context, const MatmulArgs& args) {
-  const int64_t k = args.a.size(2);
-  const int64_t n = args.out.size(2);
-  const int64_t lanes = power_of_two(ceil_div(k, 32), 8, 256);
-  const int64_t chunks = ceil_div(k, 8 * lanes);
-  const int64_t threads = std::max<int64_t>(lanes, 128);
-  // Several columns share the work on a, where that leaves enough teams and registers.
-  const int64_t columns = n >= 8192 && chunks <= 4 ? 4 : n >= 2048 ? 2 : 1;
-  const int64_t column_groups = ceil_div(n, columns * threads / lanes);
-  const RowNorm norm = args.norm != nullptr ? *args.norm : RowNorm();
-
-  Launch launch(context, "matvec");
-  add_epilogue(launch, args, columns == 4 ? quads : Vectors())
-      .input("a", args.a, octets)
-      .input("b", view::transpose(args.b), octets)
-      .input("norm_gain", norm.gain, octets)
-      .input("norm_bias", norm.bias, octets)
-      .define("NORM", args.norm != nullptr)
-      .define("CENTRED", norm.centred)
-      .define("THREADS", threads)
-      .define("LANES", lanes)
-      .define("CHUNKS", chunks)
-      .define("COLUMNS", columns)
-      .define("EXACT", k == 8 * lanes * chunks)
-      .integer("k", k)
-      .integer("column_groups", column_groups)
-      .real("epsilon", norm.epsilon)
-      .sizes({args.out.size(1), n, k})
-      .run(args.out.size(0) * args.out.size(1) * column_groups);
+  return 2.0 * static_cast<double>(args.a.numel()) * static_cast<double>(args.b.size(2));
 }
 
 /// The length of each workgroup's run of K.
@@ -74,7 +17,8 @@ int64_t split_size(int64_t k, const GemmTiling& tiling) {
 }
 
 /// With several splits, args.out has a batch for each split and batch of the operands.
-void launch_tiles(Context& context, const MatmulArgs& args, const GemmTiling& tiling) {
+void launch_tiles(Context& context, const MatmulArgs& args, const GemmTiling& tiling,
+                  bool pairs_columns) {
   const Tensor b = view::transpose(args.b);
   const int64_t m = args.a.size(1);
   const int64_t n = b.size(1);
@@ -90,9 +34,9 @@ void launch_tiles(Context& context, const MatmulArgs& args, const GemmTiling& ti
         .define("WARPS_N", tiling.warps_n)
         .define("PIECE", tiling.piece);
   }
-  add_epilogue(launch, args, quads)
+  add_epilogue(launch, args, quads, pairs_columns)
       .input("a", args.a, {width, a_along_k ? 2 : 1})
-      .input("b", b, {width, b_along_k ? 2 : 1})
+      .weights("b", b, {width, b_along_k ? 2 : 1})
       .define("TILE_M", tiling.m)
       .define("TILE_N", tiling.n)
       .define("TILE_K", tiling.k)
@@ -121,9 +65,10 @@ void gemm_by_splits(Context& context, MatmulArgs args, const GemmTiling& tiling)
 
   const int64_t batches = args.out.size(0);
   const int64_t m = args.out.size(1);
-  const int64_t n = args.out.size(2);
+  const int64_t n = args.b.size(2);
   const Shape padded = {splits * batches, m, round_up(n, 4)};
   if (byte_size(DType::f32, padded.numel()) > context.binding_bytes() && args.out.numel() > 1) {
+    if (args.gated) return matmul_then_gate(args);
     // Claiming too much work makes in_pieces halve the longest axis.
     return in_pieces(
         context, all_tensors(args), "gmn",
@@ -136,13 +81,13 @@ void gemm_by_splits(Context& context, MatmulArgs args, const GemmTiling& tiling)
   in_pieces(context, operands, "k", [&](const Origin&) {
     launch_tiles(
         context,
-        {args.a, args.b, view::narrow(partials, 0, done * batches, own_splits() * batches)},
-        tiling);
+        {args.a, args.b, view::narrow(partials, 0, done * batches, own_splits() * batches)}, tiling,
+        args.gated);
     done += own_splits();
   });
 
   Launch launch(context, "gemm_finish");
-  add_epilogue(launch, args, quads)
+  add_epilogue(launch, args, quads, false)
       .input("partials", view::reshape(partials, {splits, batches, m, n}), quads)
       .integer("batches", batches)
       .integer("splits", splits)
@@ -150,31 +95,42 @@ void gemm_by_splits(Context& context, MatmulArgs args, const GemmTiling& tiling)
       .run(ceil_div(batches * m * ceil_div(n, 4), 256));
 }
 
+/// Kernels pair two columns from each half of b, which must all be in one binding.
+bool can_fuse_gate(const Context& context, const MatmulArgs& args) {
+  return args.out.size(2) % 2 == 0 && args.b.stride(1) == 1 && fits_binding(context, args.b) &&
+         fits_binding(context, view::narrow(args.out, 1, 0, 1));
+}
+
+/// Runs the product's norm as a kernel of its own.
+void apply_norm(Context& context, MatmulArgs& args, DType dtype) {
+  const Tensor normalised = Tensor::empty(args.a.shape(), dtype, args.a.device());
+  norm(context, {view::select(args.a, 0, 0), *args.norm, view::select(normalised, 0, 0)});
+  args.a = normalised;
+  args.norm = nullptr;
+}
+
 }  // namespace
 
 void gemm(Context& context, MatmulArgs args, const GemmTiling& tiling) {
   const auto run = [&](const Origin&) {
     if (tiling.splits == 1 && fits_binding(context, args.a) && fits_binding(context, args.b)) {
-      launch_tiles(context, args, tiling);
+      launch_tiles(context, args, tiling, args.gated);
     } else {
       gemm_by_splits(context, args, tiling);
     }
   };
-  in_pieces(context, all_tensors(args), "gmn", run, flops_of(args));
+  in_pieces(context, all_tensors(args), axes_to_cut(args), run, flops_of(args));
 }
 
 void matmul(Context& context, MatmulArgs args) {
+  if (args.gated && !can_fuse_gate(context, args)) return matmul_then_gate(args);
   if (suits_matvec(context, args)) {
-    return in_pieces(context, all_tensors(args), "gmn",
-                     [&](const Origin&) { matvec(context, args); });
+    if (args.norm != nullptr && !matvec_takes_norm(args)) apply_norm(context, args, DType::f32);
+    return matvec(context, std::move(args));
   }
   const GemmTiling tiling = choose_gemm_tiling(context.capabilities, args);
   if (args.norm != nullptr) {
-    const Tensor normalised = Tensor::empty(
-        args.a.shape(), tiling.uses_matrices() ? DType::f16 : DType::f32, args.a.device());
-    norm(context, {view::select(args.a, 0, 0), *args.norm, view::select(normalised, 0, 0)});
-    args.a = normalised;
-    args.norm = nullptr;
+    apply_norm(context, args, tiling.uses_matrices() ? DType::f16 : DType::f32);
   }
   gemm(context, std::move(args), tiling);
 }

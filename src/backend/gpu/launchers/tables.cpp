@@ -3,29 +3,42 @@
 #include "core/view.h"
 
 namespace weft::gpu {
+namespace {
+
+void launch_gather(Context& context, const GatherRowsArgs& args, int64_t first_row,
+                   int64_t all_rows) {
+  const int64_t columns = args.out.size(1);
+  Launch(context, "gather_rows")
+      .weights("table", args.table, quads)
+      .input("ids", args.ids)
+      .input("addend", args.addend, quads)
+      .output("out", args.out, quads)
+      .integer("all_rows", all_rows)
+      .integer("first_row", first_row)
+      .integer("rows", args.table.size(0))
+      .integer("columns", columns)
+      .integer("count", args.out.size(0))
+      .run(ceil_div(args.out.size(0) * ceil_div(columns, 4), 256));
+}
+
+}  // namespace
 
 void gather_rows(Context& context, GatherRowsArgs args) {
   const int64_t all_rows = args.table.size(0);
   const std::vector<Labelled> tensors = {
       {&args.table, "vc"}, {&args.ids, "n"}, {&args.addend, "nc"}, {&args.out, "nc"}};
-  in_pieces(context, tensors, "vnc", [&](const Origin& origin) {
-    const int64_t columns = args.out.size(1);
-    Launch(context, "gather_rows")
-        .input("table", args.table, quads)
-        .input("ids", args.ids)
-        .input("addend", args.addend, quads)
-        .output("out", args.out, quads)
-        .integer("all_rows", all_rows)
-        .integer("first_row", origin['v'])
-        .integer("rows", args.table.size(0))
-        .integer("columns", columns)
-        .integer("count", args.ids.size(0))
-        .run(ceil_div(args.ids.size(0) * ceil_div(columns, 4), 256));
-  });
+  in_pieces(context, tensors, is_quantized(args.table.dtype()) ? "vn" : "vnc",
+            [&](const Origin& origin) { launch_gather(context, args, origin['v'], all_rows); });
 }
 
-void dequantize(Context& /*context*/, DequantizeArgs args) {
-  require_dtype("dequantize", args.x.dtype(), args.x.device());
+void dequantize(Context& context, const DequantizeArgs& args) {
+  // With one block to a row, any cut keeps the blocks whole.
+  const int64_t block = block_size(args.x.dtype());
+  const Shape blocks = {args.x.numel() / block, block};
+  GatherRowsArgs copy{.table = view::reshape(args.x, blocks),
+                      .out = view::reshape(args.out, blocks)};
+  in_pieces(context, {{&copy.table, "nc"}, {&copy.out, "nc"}}, "n",
+            [&](const Origin&) { launch_gather(context, copy, 0, 0); });
 }
 
 void scatter_add_rows(Context& context, ScatterAddRowsArgs args) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "backend/gpu/runtime/block_planes.h"
 #include "core/fail.h"
 #include "core/view.h"
 
@@ -46,22 +47,52 @@ int aligned_width(const Tensor& tensor, Vectors vectors) {
 }  // namespace
 
 void require_dtype(std::string_view op, DType dtype, const Device& device) {
+  if (is_quantized(dtype)) fail<UnsupportedError>(op, "it does not take the quantized {}", dtype);
   if (byte_size(dtype) > 4 || dtype == DType::f8_e4m3 || dtype == DType::f8_e5m2) {
     fail<UnsupportedError>(op, "{} is not available on {}", dtype, device.info().id);
   }
 }
 
 bool fits_binding(const Context& context, const Tensor& tensor) {
-  return !tensor.defined() || binding_range(context, tensor).bytes <= context.binding_bytes();
+  if (!tensor.defined()) return true;
+  if (!is_quantized(tensor.dtype())) {
+    return binding_range(context, tensor).bytes <= context.binding_bytes();
+  }
+  // Kernels number the values with 32-bit integers.
+  const int64_t values = tensor.numel();
+  return values < int64_t{1} << 31 &&
+         std::ranges::all_of(
+             planes_of(view::strided(tensor, {values}, {1}, tensor.offset())),
+             [&](const Tensor& plane) { return fits_binding(context, plane); });
 }
 
 Launch& Launch::input(const char* name, const Tensor& tensor, Vectors vectors) {
-  if (tensor.defined()) {
+  if (!tensor.defined()) {
+    absent_.emplace_back(name);
+  } else {
     require_dtype(kernel_, tensor.dtype(), tensor.device());
     arguments_.push_back({name, tensor, vectors, false});
-  } else {
-    absent_.push_back(name);
   }
+  return *this;
+}
+
+Launch& Launch::weights(const char* name, const Tensor& tensor, Vectors vectors) {
+  if (!is_quantized(tensor.dtype())) return input(name, tensor, vectors);
+  constexpr const char* suffixes[] = {"_codes", "_high_bits", "_scales"};
+  const std::array planes = planes_of(tensor);
+  const int64_t blocks = tensor.numel() / block_size(tensor.dtype());
+  for (int plane = 0; plane < plane_count; ++plane) {
+    std::string plane_name = std::string(name) + suffixes[plane];
+    if (const Tensor& words = planes[plane]; words.defined()) {
+      const bool in_quads = words.numel() / blocks % 4 == 0 && plane != high_bits_plane;
+      arguments_.push_back({std::move(plane_name), words, {in_quads ? 4 : 1}, false});
+    } else {
+      absent_.push_back(std::move(plane_name));
+    }
+  }
+  quantized_.push_back({name, tensor.dtype(), tensor.rank()});
+  parameters_.push_back(
+      {std::string(name) + "_columns", false, static_cast<uint32_t>(tensor.size(-1))});
   return *this;
 }
 
@@ -176,6 +207,7 @@ std::string Launch::pipeline_key() const {
     append(binding.dtype, binding.writable, binding.width, argument.binding, argument.vectors.axis,
            argument.tensor.rank(), is_ragged(argument));
   }
+  for (const Quantized& tensor : quantized_) append(tensor.dtype);
   for (const auto& [name, value] : definitions_) key.append(name).append(text_of(value)) += ';';
   return key;
 }

@@ -34,6 +34,9 @@ class Launch {
   /// Defines has_NAME, which is 0 for an undefined tensor, and else NAME_dtype and NAME_width too.
   /// An input may share memory with an output.
   Launch& input(const char* name, const Tensor& tensor, Vectors vectors = {});
+  /// An input of rank 2 or 3 that may be quantized, as NAME_quantized then says. Its accessors are
+  /// then those of kernels/include/blocks.wgsl, and NAME_shifted says if its blocks have shifts.
+  Launch& weights(const char* name, const Tensor& tensor, Vectors vectors = {});
   /// The kernel may read an output too.
   Launch& output(const char* name, const Tensor& tensor, Vectors vectors = {});
 
@@ -55,7 +58,7 @@ class Launch {
 
  private:
   struct Argument {
-    const char* name;
+    std::string name;
     Tensor tensor;
     Vectors vectors;
     bool written;
@@ -67,8 +70,13 @@ class Launch {
     int width;
     bool writable;
   };
-  struct Parameter {
+  struct Quantized {
     const char* name;
+    DType dtype;
+    int rank;
+  };
+  struct Parameter {
+    std::string name;
     bool is_real;
     uint32_t bits;
   };
@@ -84,7 +92,8 @@ class Launch {
   Context& context_;
   const char* kernel_;
   std::vector<Argument> arguments_;
-  std::vector<const char*> absent_;
+  std::vector<Quantized> quantized_;
+  std::vector<std::string> absent_;
   std::vector<Binding> bindings_;
   std::vector<std::pair<const char*, Value>> definitions_;
   std::vector<Parameter> parameters_;

@@ -4,6 +4,14 @@
 #include "core/fail.h"
 
 namespace weft::gpu {
+namespace {
+
+bool has_shifts(DType dtype) {
+  return dtype == DType::q4_1 || dtype == DType::q5_1 || dtype == DType::q2_k ||
+         dtype == DType::q4_k || dtype == DType::q5_k;
+}
+
+}  // namespace
 
 std::string Launch::source(bool immediates) const {
   const Capabilities& capabilities = context_.capabilities;
@@ -14,7 +22,7 @@ std::string Launch::source(bool immediates) const {
   definitions["SHUFFLE_WIDTH"] = capabilities.shuffle_width();
   definitions["FRAGMENT"] = uses_matrices_ ? capabilities.fragment_side() : 0;
   definitions["SUBGROUP_MAX"] = capabilities.adapter.subgroup_max;
-  for (const char* name : absent_) definitions[message("has_{}", name)] = 0;
+  for (const std::string& name : absent_) definitions[message("has_{}", name)] = 0;
 
   std::string fields;
   for (const Parameter& parameter : parameters_) {
@@ -34,6 +42,7 @@ std::string Launch::source(bool immediates) const {
     const bool declares = static_cast<size_t>(argument.binding) == declared;
     declared += declares ? 1 : 0;
     definitions[message("has_{}", argument.name)] = 1;
+    definitions[message("{}_quantized", argument.name)] = 0;
     definitions[message("{}_width", argument.name)] = binding.width;
     definitions[message("{}_dtype", argument.name)] = std::string(to_string(binding.dtype));
     operands += message(
@@ -42,6 +51,13 @@ std::string Launch::source(bool immediates) const {
         argument.name, binding.dtype, 8 * byte_size(binding.dtype), rank,
         rank > 0 ? tensor.shape().index(argument.vectors.axis) : 0, binding.width,
         is_ragged(argument), argument.binding, declares, binding.writable);
+  }
+  for (const auto& [name, dtype, rank] : quantized_) {
+    definitions[message("{}_quantized", name)] = 1;
+    definitions[message("{}_shifted", name)] = has_shifts(dtype);
+    operands += message(
+        "#include \"include/blocks.wgsl\" NAME=\"{}\", DTYPE=\"{}\", RANK={}, SHIFTED={:d}\n", name,
+        dtype, rank, has_shifts(dtype));
   }
 
   const std::string space = immediates

@@ -1,7 +1,17 @@
 // What a matrix product does with four neighbouring results: bias, ACTIVATION and residual.
+// Under GATED they are two gates and the two values that those multiply.
 
 #include "include/math.wgsl" T="f32"
 #include "include/formula.wgsl" NAME="activation", EXPRESSION=ACTIVATION, T="f32"
+
+// The row of b (batch, N, K) behind a column of sums. Past the edge, any row will do.
+fn b_row(column: u32) -> u32 {
+#if PAIRED
+  return min(column / 4u * 2u + column % 2u + column / 2u % 2u * (p.n / 2u), p.n - 1u);
+#else
+  return min(column, p.n - 1u);
+#end
+}
 
 struct Addends {
   bias: vec4f,
@@ -26,7 +36,11 @@ fn finish(batch: u32, row: u32, column: u32, count: i32, sums: vec4f, addends: A
   pre_activation_store4(pre_activation_at(batch, row, column), count, z);
 #end
   let result = activation(z, z, z)${has_residual ? " + addends.residual" : ""};
+#if GATED
+  out_store4(out_at(batch, row, column / 2u), min(count, 2), result * z.zwzw);
+#else
   out_store4(out_at(batch, row, column), count, result);
+#end
 }
 
 // The same for results that may lie outside the p.m by p.n product.

@@ -41,7 +41,7 @@ struct Span {
   #define REST "left(${SIZE}, index)"
 fn ${X}_span(index: u32, k: u32) -> Span {
   #if side == 0 ? A_ALONG_K : B_ALONG_K
-  return Span(${X}_at(tile.batch, min(index, SIZE - 1u), k), ${EXACT_K ? "8" : "left(tile.k_end, k)"});
+  return Span(${X}_at(tile.batch, ${side == 0 ? "min(index, p.m - 1u)" : "b_row(index)"}, k), ${EXACT_K ? "8" : "left(tile.k_end, k)"});
   #else
   let count = ${(side == 0 ? EXACT_M : EXACT_N) ? "8" : REST};
   return Span(${X}_at(tile.batch, index, k), ${EXACT_K ? "count" : "select(0, count, k < tile.k_end)"});

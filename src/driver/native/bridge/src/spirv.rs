@@ -4,8 +4,8 @@
 //! that are marked as shared. naga marks none, so this adds the marks for workgroup memory.
 //!
 //! naga gives a loaded fragment the scalar type of its pointer, whatever type the kernel names.
-//! Kernels load f16 fragments from `vec4<u32>` arrays, which alone are sure to be aligned to 16
-//! bytes and to be stored 16 at a time, so this gives those fragments their f16 type back.
+//! Kernels load f16 fragments from arrays of 32-bit `vec4`s, which alone are sure to be aligned to
+//! 16 bytes and to be stored 16 at a time, so this gives those fragments their f16 type back.
 //!
 //! The kernels are unrolled in their source, so this asks the graphics driver to unroll no further.
 
@@ -18,7 +18,6 @@ use crate::failure::{Failure, Result};
 
 const HEADER_WORDS: usize = 5;
 
-const OP_TYPE_INT: u32 = 21;
 const OP_TYPE_FLOAT: u32 = 22;
 const OP_TYPE_POINTER: u32 = 32;
 const OP_VARIABLE: u32 = 59;
@@ -70,7 +69,7 @@ pub fn translate(wgsl: &str) -> Result<Translation> {
     };
     let words = spv::write_vec(&module, &info, &options, None).map_err(Failure::new)?;
     Ok(Translation {
-        words: forbid_unrolling(&mark_workgroup_accesses(&retype_packed_fragments(&words)?)),
+        words: forbid_unrolling(&mark_workgroup_accesses(&retype_packed_fragments(&words))),
         workgroup_size: module.entry_points[0].workgroup_size,
         workgroup_bytes: module
             .global_variables
@@ -100,22 +99,20 @@ fn push(module: &mut Vec<u32>, opcode: u32, operands: &[u32]) {
     module.extend_from_slice(operands);
 }
 
-fn retype_packed_fragments(words: &[u32]) -> Result<Vec<u32>> {
+fn retype_packed_fragments(words: &[u32]) -> Vec<u32> {
     let declared = |wanted| {
         instructions(words)
             .filter(move |(opcode, _)| *opcode == wanted)
             .map(|(_, operands)| operands)
     };
-    let is_integer = |id| declared(OP_TYPE_INT).any(|operands| operands[0] == id);
     let is_half = |id| declared(OP_TYPE_FLOAT).any(|operands| operands == [id, 16]);
 
     // A matrix type's operands are its id, its scalar type, and then its scope, shape and role.
     let mut halves_for = HashMap::new();
-    for packed in declared(OP_TYPE_MATRIX).filter(|operands| is_integer(operands[1])) {
+    for packed in declared(OP_TYPE_MATRIX).filter(|operands| !is_half(operands[1])) {
         let named = declared(OP_TYPE_MATRIX)
-            .find(|operands| is_half(operands[1]) && operands[2..] == packed[2..])
-            .ok_or_else(|| Failure::new("only f16 fragments can be loaded from integers"))?;
-        halves_for.insert(packed[0], named[0]);
+            .find(|operands| is_half(operands[1]) && operands[2..] == packed[2..]);
+        halves_for.extend(named.map(|named| (packed[0], named[0])));
     }
 
     let mut module = words[..HEADER_WORDS].to_vec();
@@ -128,7 +125,7 @@ fn retype_packed_fragments(words: &[u32]) -> Result<Vec<u32>> {
             _ => push(&mut module, opcode, operands),
         }
     }
-    Ok(module)
+    module
 }
 
 fn forbid_unrolling(words: &[u32]) -> Vec<u32> {
