@@ -32,11 +32,12 @@ run_conda() {
   MAMBA_ROOT_PREFIX=$cache/mamba "$own" "$@"
 }
 
-# conda_env_has PREFIX SPEC...: a SPEC is NAME, NAME=VERSION or NAME>=VERSION.
+# conda_env_has PREFIX SPEC...: a SPEC is NAME, NAME=VERSION, NAME=VERSION=BUILD or NAME>=VERSION.
 conda_env_has() {
   local prefix=$1 spec records
   shift
   for spec; do
+    [[ $spec != *=*=* ]] || spec=${spec%=*}
     case $spec in
       *'>='*)
         records=("$prefix/conda-meta/${spec%>=*}"-[0-9]*.json)
