@@ -46,6 +46,8 @@ double reference(Formula formula, double a, double b, double c) {
     case F::gelu_tanh_backward:
       return b * (1 + t + a * (1 - t * t) * root_two_over_pi * (1 + 3 * 0.044715 * a * a)) / 2;
     case F::silu_backward: return b * (sigmoid(a) + a * sigmoid(a) * sigmoid(-a));
+    case F::swiglu: return reference(F::silu, a, 0, 0) * b;
+    case F::swiglu_backward: return reference(F::silu_backward, a, b, 0) * c;
     case F::add: return a + b;
     case F::subtract: return a - b;
     case F::multiply: return a * b;
