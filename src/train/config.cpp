@@ -35,7 +35,7 @@ struct Field {
 
 // A resumed run checks its data by content, so the paths may change.
 constexpr Field fields[] = {
-    {"data", &C::data, loose, "A text file, JSON Lines or a folder; may repeat"},
+    {"data", &C::data, loose, "Text, JSON Lines of text or chat, or a folder; may repeat"},
     {"out", &C::out, loose, "The run's folder"},
     {"preset", &C::preset, fixed, "shakespeare-char, shakespeare-cpu or gpt2"},
     {"val_data", &C::val_data, loose, "Held-out data (default: the end of the data); may repeat"},
@@ -43,6 +43,7 @@ constexpr Field fields[] = {
     {"val_fraction", &C::val_fraction, fixed, "The share to hold out (default: 0.1)", 1e-9, 0.9},
     {"val_tokens", &C::val_tokens, fixed, "The most tokens to hold out (default: 4000000)", 2},
     {"tokenizer", &C::tokenizer, fixed, "char, bpe, bpe:N or a MODEL"},
+    {"chat_template", &C::chat_template, fixed, "A Jinja file, in place of the model's own"},
     {"cache_dir", &C::cache_dir, loose, "The folder for tokenised corpora"},
     {"arch", &C::arch, fixed, "The architecture of a new model (default: gpt2)"},
     {"from", &C::from, fixed, "A MODEL to fine-tune"},

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "core/fail.h"
 #include "io/digest.h"
 #include "io/json.h"
 #include "io/platform.h"
 #include "io/text_file.h"
+#include "train/conversations.h"
 
 namespace weft::train {
 namespace {
@@ -58,14 +60,27 @@ bool holds_records(const fs::path& path) {
   return name.ends_with(".jsonl") || name.ends_with(".ndjson") || name.ends_with(".json");
 }
 
+void read_conversation(const Conversation& conversation, const DocumentSink& sink) {
+  if (sink.add_conversation) return sink.add_conversation(conversation);
+  sink.add(conversation.text());
+  sink.end_document();
+}
+
 void read_record(const Json& record, const std::string& field, const DocumentSink& sink) {
+  if (record.is_object() && record[field].is_array()) {
+    return read_conversation({record, record[field]}, sink);
+  }
+  if (record.is_object() && record[field].is_null() && !record["messages"].is_null()) {
+    return read_conversation({record, record["messages"]}, sink);
+  }
   if (record.is_object() && !record.contains(field)) {
     std::string keys;
     for (const auto& [key, value] : record.members()) {
       if (keys.size() < 200) keys += message("{}'{}'", keys.empty() ? "" : ", ", key.substr(0, 40));
     }
-    record.reject(message("has no field '{}' (it has {}); name the text's with --text-field", field,
-                          keys.empty() ? "none" : keys));
+    record.reject(
+        message("has no field '{}' or 'messages' (it has {}); name the text's with --text-field",
+                field, keys.empty() ? "none" : keys));
   }
   const Json text = record.is_object() ? record[field] : record;
   if (text.is_null() || text.as_string().empty()) return;
@@ -169,6 +184,8 @@ void Corpus::read(const DocumentSink& sink) const {
 
 void Corpus::survey() {
   Digest digest;
+  std::string first_conversation;  // its place
+  fs::path first_text;
   for (const fs::path& path : files_) {
     std::string unchecked;
     bool is_utf8 = true;
@@ -184,7 +201,20 @@ void Corpus::survey() {
       digest.add(message("\xFF{}\xFF", bytes_));
       ++documents_;
     };
-    read_file(path, {add, end_document});
+    const auto end_text = [&] {
+      if (first_text.empty()) first_text = path;
+      end_document();
+    };
+    const auto add_conversation = [&](const Conversation& conversation) {
+      if (!std::exchange(is_chat_, true)) first_conversation = conversation.place;
+      read_conversation(conversation, {add, end_document});
+    };
+    read_file(path, {add, end_text, add_conversation});
+    if (is_chat_ && !first_text.empty()) {
+      fail<FormatError>(first_conversation,
+                        "this is a conversation, but {} has plain text; a run takes one kind",
+                        first_text);
+    }
     if (!is_utf8 || !unchecked.empty()) {
       warn("{} is not UTF-8; its bytes are used as they are", path);
     }

@@ -48,6 +48,22 @@ void fill_row(TokenBatch& batch, int64_t row, const TokenData& tokens, int64_t s
   tokens.read(start + 1, std::span(batch.targets).subspan(row * context, count));
 }
 
+void fill_row(TokenBatch& batch, int64_t row, const ChatExample& example) {
+  const auto& [ids, mask] = example;
+  if (mask.size() != ids.size()) {
+    fail<ShapeError>("batch", "a mask of {} does not fit {} ids", mask.size(), ids.size());
+  }
+  const int64_t start = row * batch.shape.context;
+  for (int64_t i = 0; i < std::min<int64_t>(batch.shape.context, std::ssize(ids) - 1); ++i) {
+    batch.ids[start + i] = ids[i];
+    if (mask[i + 1] != 0) batch.targets[start + i] = ids[i + 1];
+  }
+}
+
+void check_step(int64_t step) {
+  if (step < 0) fail<ArgumentError>("batch", "the step cannot be {}", step);
+}
+
 }  // namespace
 
 TokenData::TokenData(std::span<const int32_t> ids)
@@ -127,7 +143,7 @@ TokenBatch shuffled_batch(const TokenData& tokens, const BatchShape& shape, uint
     fail<ArgumentError>("batch", "{} tokens are too few for a context of {}", tokens.size(),
                         shape.context);
   }
-  if (step < 0) fail<ArgumentError>("batch", "the step cannot be {}", step);
+  check_step(step);
   // One window fewer than would fit leaves room for an offset of any part of a window.
   const int64_t windows = std::max<int64_t>(1, tokens.size() / shape.context - 1);
   const int64_t offsets = tokens.size() - windows * shape.context;
@@ -144,6 +160,27 @@ TokenBatch consecutive_batch(const TokenData& tokens, const BatchShape& shape, i
   TokenBatch batch(shape);
   for (int64_t row = 0; row < shape.rows; ++row) {
     fill_row(batch, row, tokens, start + row * shape.context);
+  }
+  return batch;
+}
+
+TokenBatch shuffled_batch(std::span<const ChatExample> conversations, const BatchShape& shape,
+                          uint64_t seed, int64_t step) {
+  TokenBatch batch(shape);
+  const int64_t count = std::ssize(conversations);
+  if (count == 0) fail<ArgumentError>("batch", "there are no conversations");
+  check_step(step);
+  for (int64_t row = 0; row < shape.rows; ++row) {
+    const int64_t drawn = step * shape.rows + row;
+    fill_row(batch, row, conversations[Epoch(seed, drawn / count).window(drawn % count, count)]);
+  }
+  return batch;
+}
+
+TokenBatch consecutive_batch(std::span<const ChatExample> conversations, const BatchShape& shape) {
+  TokenBatch batch(shape);
+  for (int64_t row = 0; row < std::min<int64_t>(shape.rows, std::ssize(conversations)); ++row) {
+    fill_row(batch, row, conversations[row]);
   }
   return batch;
 }

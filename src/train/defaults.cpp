@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/fail.h"
+#include "core/rounding.h"
 
 namespace weft {
 namespace {
@@ -79,14 +80,15 @@ constexpr SizeClass size_classes[] = {{0, 2, 64, 64, 16, 2e-3},
 /// What a kind of device can finish in a sitting.
 struct Reach {
   size_t size_classes;
-  int64_t steps, fine_tuning_steps, fine_tuning_context, fine_tuning_batch;
+  int64_t steps, fine_tuning_steps, fine_tuning_context, fine_tuning_batch, chat_context;
 };
 
 Reach reach_of(DeviceKind device) {
   if (device == DeviceKind::cpu || device == DeviceKind::software_gpu)
-    return {2, 2000, 100, 128, 4};
-  if (device == DeviceKind::discrete_gpu) return {std::size(size_classes), 20000, 2000, 1024, 8};
-  return {3, 5000, 500, 256, 8};
+    return {2, 2000, 100, 128, 4, 512};
+  if (device == DeviceKind::discrete_gpu)
+    return {std::size(size_classes), 20000, 2000, 1024, 8, 2048};
+  return {3, 5000, 500, 256, 8, 1024};
 }
 
 /// Short enough that a small corpus has several windows.
@@ -150,6 +152,13 @@ void choose_fine_tuning_sizes(TrainConfig& config, int64_t tokens, DeviceKind de
   config.fill_from(
       {.context = fitting_context(std::min(model_context, reach.fine_tuning_context), tokens),
        .batch = reach.fine_tuning_batch});
+}
+
+void choose_chat_context(TrainConfig& config, int64_t longest, DeviceKind device,
+                         int64_t model_context) {
+  constexpr int64_t tile = 16;  // of matrix units
+  const int64_t wanted = round_up(std::max<int64_t>(1, longest - 1), tile);
+  config.fill_from({.context = std::min({wanted, reach_of(device).chat_context, model_context})});
 }
 
 void choose_schedule(TrainConfig& config, int64_t tokens, DeviceKind device) {

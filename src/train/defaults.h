@@ -20,6 +20,10 @@ void choose_sizes(TrainConfig& config, int64_t tokens, DeviceKind device);
 /// Fills in the batch for fine-tuning a model that has this context.
 void choose_fine_tuning_sizes(TrainConfig& config, int64_t tokens, DeviceKind device,
                               int64_t model_context);
+/// Before either, fills in a context that holds the longest conversation, as far as the device and
+/// the model allow.
+void choose_chat_context(TrainConfig& config, int64_t longest, DeviceKind device,
+                         int64_t model_context);
 /// After either, fills in the schedule and the rest.
 void choose_schedule(TrainConfig& config, int64_t tokens, DeviceKind device);
 

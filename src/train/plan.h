@@ -2,15 +2,20 @@
 
 #include <memory>
 
+#include "train/dataset.h"
 #include "train/run_folder.h"
 
 namespace weft::train {
 
 /// All that a run needs before it makes its optimizer.
 struct Plan {
+  /// Writes the model, the tokenizer and the chat template.
+  void save(const std::filesystem::path& folder) const;
+
   RunRecord record;  ///< every choice but the micro-batch is filled in
   Tokenizer tokenizer;
-  TokenData train_tokens, val_tokens;
+  std::optional<std::string> chat_template;  ///< Jinja
+  Dataset train_data, val_data;
   std::unique_ptr<Transformer> model;
 };
 

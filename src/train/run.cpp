@@ -23,7 +23,6 @@ using Clock = std::chrono::steady_clock;
 constexpr int64_t steps_in_flight = 2;
 // More halvings than the loss scale has, so its size is not why the gradients overflow.
 constexpr int64_t most_mixed_skips = 40;
-constexpr int64_t default_prompt_tokens = 4;
 
 template <class... Args>
 void inform(std::string_view format, const Args&... args) {
@@ -37,10 +36,10 @@ const std::string& folder_of(const TrainConfig& config) {
 
 std::vector<int32_t> sample_prompt(const Plan& plan) {
   const std::string text = plan.record.config.sample_prompt.value_or("");
-  if (!text.empty()) return plan.tokenizer.encode(text, {.add_bos = true});
-  std::vector<int32_t> ids(std::min(default_prompt_tokens, plan.val_tokens.size()));
-  plan.val_tokens.read(0, ids);
-  return ids;
+  if (text.empty()) return plan.val_data.opening();
+  if (!plan.train_data.is_chat()) return plan.tokenizer.encode(text, {.add_bos = true});
+  const ChatMessage question[] = {{"user", text}};
+  return ChatTemplate(*plan.chat_template, plan.tokenizer).encode(question);
 }
 
 /// Counts the time between start() and stop(), and the steps that finished in it.
@@ -92,7 +91,7 @@ class TrainingRun::State {
     open_logs();
     describe();
     if (config().from && first_step_ == 0) {
-      summary().initial_val_loss = finite_loss(plan_.val_tokens);
+      summary().initial_val_loss = finite_loss(plan_.val_data);
       inform("validation loss before fine-tuning: {:.4f}", *summary().initial_val_loss);
     }
     if (const RunStatus status = status_now(); status != RunStatus::running) finish(status);
@@ -102,8 +101,8 @@ class TrainingRun::State {
     const int64_t step = trainer_.steps() + 1;
     const TrainConfig& settings = config();
     stopwatch_.start(summary().steps);
-    trainer_.step(shuffled_batch(plan_.train_tokens, {*settings.batch, *settings.context},
-                                 *settings.seed, step - 1));
+    trainer_.step(
+        plan_.train_data.batch({*settings.batch, *settings.context}, *settings.seed, step - 1));
     if (trainer_.micro_batch() != settings.micro_batch) write_record();
 
     const auto is_due = [&](int64_t every) {
@@ -120,7 +119,7 @@ class TrainingRun::State {
     if (saves || status != RunStatus::running) save_last();
     if (status == RunStatus::paused && !summary().val_loss) {
       // For the summary alone: a pause must not change the run.
-      summary().val_loss = summary().best_val_loss = finite_loss(plan_.val_tokens);
+      summary().val_loss = summary().best_val_loss = finite_loss(plan_.val_data);
     }
     if (status != RunStatus::running) finish(status);
   }
@@ -157,6 +156,10 @@ class TrainingRun::State {
     const RunRecord& run = plan_.record;
     inform("data: {} tokens to train on and {} held out, from a vocabulary of {}", run.train_tokens,
            run.val_tokens, run.vocab_size);
+    if (plan_.train_data.is_chat()) {
+      inform("conversations: {} to train on and {} held out; only the assistant's tokens count",
+             plan_.train_data.conversations(), plan_.val_data.conversations());
+    }
     inform("model: {}, context {}, {:.2f}M parameters",
            c.from ? *c.from
                   : message("{}, {} layers, {} heads, width {}", *c.arch, *c.layers, *c.heads,
@@ -205,7 +208,7 @@ class TrainingRun::State {
     std::vector<StepMetrics> rows = collect(0);
     stopwatch_.stop(summary().steps);
     if (!evaluates) return log(rows);
-    const double loss = trainer_.evaluate(plan_.val_tokens).item();
+    const double loss = plan_.val_data.loss(trainer_);
     if (std::isfinite(loss)) rows.back().val_loss = loss;
     log(rows);
     summary().val_loss = check_finite(loss);
@@ -220,9 +223,7 @@ class TrainingRun::State {
     save_checkpoint(nullptr);
   }
 
-  double finite_loss(const TokenData& tokens) {
-    return check_finite(trainer_.evaluate(tokens).item());
-  }
+  double finite_loss(const Dataset& data) { return check_finite(data.loss(trainer_)); }
 
   double check_finite(double loss) {
     if (!std::isfinite(loss)) diverge("loss", message("after step {}", summary().steps));
@@ -241,14 +242,15 @@ class TrainingRun::State {
   }
 
   void save_checkpoint(const optim::Optimizer* optimizer) {
-    trainer_.between_steps(
-        [&] { folder_.save_checkpoint(*plan_.model, plan_.tokenizer, progress_, optimizer); });
+    trainer_.between_steps([&] {
+      folder_.save_checkpoint(std::bind_front(&Plan::save, &plan_), progress_, optimizer);
+    });
   }
 
   void save_last() {
     if (saved_step_ == summary().steps) return;
     // A step's loss is from before its update, so these weights have not been tried yet.
-    if (!history.back().val_loss) finite_loss(plan_.train_tokens.slice(0, *config().context + 1));
+    if (!history.back().val_loss) finite_loss(plan_.train_data.first_row(*config().context));
     metrics_log_.sync();
     samples_log_.sync();
     save_checkpoint(optimizer_.get());

@@ -170,7 +170,7 @@ void RunFolder::write_record(const RunRecord& run, const RunSummary& summary) co
   write_file_atomically(record(), json.dump(2) + "\n");
 }
 
-void RunFolder::save_checkpoint(const Transformer& model, const Tokenizer& tokenizer,
+void RunFolder::save_checkpoint(const std::function<void(const fs::path&)>& save_model,
                                 const Progress& progress, const optim::Optimizer* optimizer) const {
   const RunSummary& summary = progress.summary;
   // No timing, so that equal runs save equal bytes.
@@ -183,8 +183,7 @@ void RunFolder::save_checkpoint(const Transformer& model, const Tokenizer& token
                          .set("initial_val_loss", summary.initial_val_loss)
                          .set("evaluations_since_best", progress.evaluations_since_best);
   replace_folder(optimizer != nullptr ? last() : best(), [&](const fs::path& folder) {
-    model.save(folder);
-    tokenizer.save(folder);
+    save_model(folder);
     write_file_atomically(folder / progress_file, state.dump(2) + "\n");
     if (optimizer == nullptr) return;
     std::vector<std::pair<std::string, Tensor>> tensors;

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "io/json.h"
 #include "io/platform.h"
-#include "weft/text/tokenizer.h"
 #include "weft/train/run.h"
 
 namespace weft::train {
@@ -62,7 +62,7 @@ class RunFolder {
   void write_record(const RunRecord& record, const RunSummary& summary) const;
 
   /// "last" with an optimizer, and "best" without.
-  void save_checkpoint(const Transformer& model, const Tokenizer& tokenizer,
+  void save_checkpoint(const std::function<void(const std::filesystem::path&)>& save_model,
                        const Progress& progress, const optim::Optimizer* optimizer) const;
   bool has_last() const;
   /// From "last", whose weights the optimizer's model already has.

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "core/fail.h"
+#include "core/rounding.h"
 #include "train/micro_batch.h"
 #include "weft/autograd.h"
 #include "weft/ops.h"
@@ -142,22 +143,26 @@ class Trainer::State {
                        pass_->metric_names()});
   }
 
-  Tensor mean_loss(const TokenData& tokens) const {
+  using BatchAt = std::function<TokenBatch(const BatchShape& shape, int64_t first_row)>;
+
+  /// Over `all_rows` rows that have `count` counted tokens.
+  Tensor mean_loss(int64_t all_rows, int64_t count, const BatchAt& batch_at) const {
     const MixedPrecision precision(optimizer_.is_mixed_precision());
     const Device device = model_.device();
-    const int64_t count = tokens.size() - 1;
-    const int64_t context = options_.batch.context;
-    const int64_t rows = train::even_part((count - 1) / context + 1, micro_batch);
+    const BatchShape shape{train::even_part(all_rows, micro_batch), context()};
     Tensor result = zeros({}, DType::f32, device);
-    for (int64_t start = 0; start < count; start += rows * context) {
-      const TokenBatch batch = consecutive_batch(tokens, {rows, context}, start);
+    for (int64_t row = 0; row < all_rows; row += shape.rows) {
+      const TokenBatch batch = batch_at(shape, row);
       check_ids(batch, model_.vocab_size());
-      const Tensor loss = model_.loss(Tensor::from(batch.ids, {rows, context}, device),
-                                      Tensor::from(batch.targets, {rows, context}, device));
+      const Tensor loss =
+          model_.loss(Tensor::from(batch.ids, {shape.rows, shape.context}, device),
+                      Tensor::from(batch.targets, {shape.rows, shape.context}, device));
       result = result + loss * (static_cast<double>(batch.counted_tokens()) / count);
     }
     return result;
   }
+
+  int64_t context() const { return options_.batch.context; }
 
   void between_steps(const std::function<void()>& work) {
     const NoGrad no_grad;
@@ -262,8 +267,27 @@ std::vector<StepMetrics> Trainer::take_metrics(int64_t max_pending) {
 
 Tensor Trainer::evaluate(const TokenData& tokens) {
   if (tokens.size() < 2) fail<ArgumentError>(trainer, "an evaluation needs at least 2 tokens");
+  const int64_t count = tokens.size() - 1;
+  const auto batch_at = [&](const BatchShape& shape, int64_t row) {
+    return consecutive_batch(tokens, shape, row * shape.context);
+  };
   Tensor loss;
-  between_steps([&] { loss = state_->mean_loss(tokens); });
+  between_steps(
+      [&] { loss = state_->mean_loss(ceil_div(count, state_->context()), count, batch_at); });
+  return loss;
+}
+
+Tensor Trainer::evaluate(std::span<const ChatExample> conversations) {
+  const auto batch_at = [&](const BatchShape& shape, int64_t row) {
+    return consecutive_batch(conversations.subspan(row), shape);
+  };
+  int64_t count = 0;
+  for (int64_t row = 0; row < std::ssize(conversations); ++row) {
+    count += batch_at({1, state_->context()}, row).counted_tokens();
+  }
+  if (count == 0) fail<ArgumentError>(trainer, "an evaluation needs a token of the assistant's");
+  Tensor loss;
+  between_steps([&] { loss = state_->mean_loss(std::ssize(conversations), count, batch_at); });
   return loss;
 }
 

@@ -47,9 +47,10 @@ struct TrainConfig {
   std::optional<std::vector<std::string>> val_data;  ///< else the end of `data` is held out
   std::optional<std::string> text_field;             ///< of a JSON record
   std::optional<double> val_fraction;
-  std::optional<int64_t> val_tokens;     ///< the most that `val_fraction` holds out
-  std::optional<std::string> tokenizer;  ///< "char", "bpe", "bpe:N", or a model
-  std::optional<std::string> cache_dir;  ///< for tokenised corpora
+  std::optional<int64_t> val_tokens;         ///< the most that `val_fraction` holds out
+  std::optional<std::string> tokenizer;      ///< "char", "bpe", "bpe:N", or a model
+  std::optional<std::string> chat_template;  ///< a Jinja file, in place of the model's own
+  std::optional<std::string> cache_dir;      ///< for tokenised corpora
 
   // Model
   std::optional<std::string> arch;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "weft/io/byte_source.h"
+#include "weft/text/chat_template.h"
 
 namespace weft {
 
@@ -62,5 +63,14 @@ TokenBatch shuffled_batch(const TokenData& tokens, const BatchShape& shape, uint
 
 /// Consecutive windows, of which the first predicts token `start` + 1. The last token ends them.
 TokenBatch consecutive_batch(const TokenData& tokens, const BatchShape& shape, int64_t start);
+
+// In these two a row holds one conversation, cut or padded to the context, and only the assistant's
+// tokens count. They throw ShapeError for a mask that does not fit its ids.
+
+/// Each epoch visits the conversations in a new order. Throws ArgumentError if there are none.
+TokenBatch shuffled_batch(std::span<const ChatExample> conversations, const BatchShape& shape,
+                          uint64_t seed, int64_t step);
+/// Conversations from the first on. Rows past the last do not count.
+TokenBatch consecutive_batch(std::span<const ChatExample> conversations, const BatchShape& shape);
 
 }  // namespace weft

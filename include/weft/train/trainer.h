@@ -53,6 +53,8 @@ class Trainer {
   /// Starts to compute the mean loss of every token but the first, in consecutive windows and
   /// without dropout. The result is a scalar on the model's device.
   Tensor evaluate(const TokenData& tokens);
+  /// The same over the assistant's tokens, in rows as consecutive_batch() makes them.
+  Tensor evaluate(std::span<const ChatExample> conversations);
   /// Calls `work` in eval mode and under NoGrad. If it runs out of memory, the captured step gives
   /// up its own, and `work` is called once more.
   void between_steps(const std::function<void()>& work);
