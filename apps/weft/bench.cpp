@@ -12,7 +12,8 @@ namespace {
 
 class Bench final : public Command {
   void declare(Flags& flags) override {
-    model_.declare(flags, "A folder or hub name (default: GPT-2 124M with random weights)");
+    model_.declare(flags, {.optional_model =
+                               "A folder or hub name (default: GPT-2 124M with random weights)"});
     flags.option("--prefill", options_.prefill_tokens, "Tokens to prefill (default: 512)")
         .at_least(0);
     flags.option("--decode", options_.decode_tokens, "Tokens to decode (default: 128)").at_least(0);
@@ -39,6 +40,9 @@ class Bench final : public Command {
         (!model_.name().empty() || model_.dtype() || options_.long_run_tokens > 0)) {
       fail<ArgumentError>("bench", "{} takes no MODEL, --dtype or --long-run",
                           kernels_ ? "--kernels" : "--train");
+    }
+    if (model_.has_adapter() && model_.name().empty()) {
+      fail<ArgumentError>("bench", "--adapter needs a MODEL");
     }
     if (kernels_ && train_) fail<ArgumentError>("bench", "give --kernels or --train, not both");
     for (const std::string& setting : settings_) training_.set(setting);

@@ -83,7 +83,7 @@ std::filesystem::path fetch_model(std::string_view model, ModelParts parts) {
 }
 
 std::shared_ptr<const ModelFiles> open_model(std::string_view model, ModelParts parts) {
-  return ModelFiles::from_path(fetch_model(model, parts));
+  return open_model_files(model, {.parts = parts, .on_progress = download_reporter()});
 }
 
 }  // namespace weft::cli

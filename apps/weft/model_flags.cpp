@@ -1,23 +1,31 @@
 #include "model_flags.h"
 
+#include "weft/io/adapter_files.h"
 #include "weft/models/load.h"
 
 namespace weft::cli {
 
-void ModelFlags::declare(Flags& flags, const std::optional<std::string>& optional_model_help) {
-  if (optional_model_help) {
-    flags.option("MODEL", name_, *optional_model_help).value_name("");
+void ModelFlags::declare(Flags& flags, const ModelHelp& help) {
+  if (help.optional_model) {
+    flags.option("MODEL", name_, *help.optional_model).value_name("");
   } else {
     flags.model(name_);
   }
-  flags.option("--dtype", dtype_, "The type of the matrices (default: f16, or bf16 as stored)")
-      .choices({"f32", "f16", "bf16"})
-      .value_name("TYPE");
+  flags.option("--adapter", adapter_, "A LoRA adapter for MODEL: a PEFT folder or a hub name")
+      .value_name("DIR");
+  flags.option("--dtype", dtype_, help.dtype).choices({"f32", "f16", "bf16"}).value_name("TYPE");
+}
+
+std::shared_ptr<const ModelFiles> ModelFlags::open(ModelParts parts) const {
+  if (!adapter_) return open_model(name_, parts);
+  // Not open_model(), which would fetch the base that the adapter names.
+  const auto adapter = ModelFiles::from_path(fetch_model(*adapter_, parts));
+  return with_adapter(open_model(name_, parts), adapter);
 }
 
 LoadedModel ModelFlags::load(const Context& context, ModelParts parts) const {
   const Device device = context.open_device();
-  LoadedModel loaded{.files = open_model(name_, parts)};
+  LoadedModel loaded{.files = open(parts)};
   loaded.model = load_model(*loaded.files, {.device = device, .dtype = dtype()});
   return loaded;
 }

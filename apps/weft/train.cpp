@@ -102,7 +102,8 @@ class Train final : public Command {
   bool resume_ = false;
 };
 
-const Registration<Train> registration("train", "Train a language model on text, or fine-tune one");
+const Registration<Train> registration("train",
+                                       "Train a language model, or fine-tune one on text or chat");
 
 }  // namespace
 }  // namespace weft::cli

@@ -6,7 +6,9 @@
 #include "models/architectures.h"
 #include "models/common.h"
 #include "models/weights.h"
+#include "weft/io/adapter_files.h"
 #include "weft/io/hub.h"
+#include "weft/models/adapter.h"
 
 namespace weft {
 namespace {
@@ -112,8 +114,10 @@ std::unique_ptr<Transformer> load_model(const ModelFiles& files, const LoadOptio
   supported_architecture(config);  // says more than a complaint about its weights would
   constexpr std::string_view generation = "generation_config.json";
   SafetensorsWeights weights{Safetensors(files), options};
-  return load_stored_model(config, weights,
-                           files.contains(generation) ? read_json(files, generation) : Json());
+  std::unique_ptr<Transformer> model = load_stored_model(
+      config, weights, files.contains(generation) ? read_json(files, generation) : Json());
+  if (holds_adapter(files)) load_adapter(*model, files);
+  return model;
 }
 
 std::unique_ptr<Transformer> load_model(std::string_view model, const LoadOptions& options) {

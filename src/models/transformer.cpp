@@ -5,6 +5,7 @@
 #include "io/json.h"
 #include "weft/autograd.h"
 #include "weft/io/safetensors.h"
+#include "weft/models/adapter.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/layout.h"
 #include "weft/ops/loss.h"
@@ -127,6 +128,9 @@ void Transformer::set_end_ids(std::vector<int32_t> ids) {
 }
 
 void Transformer::save(const std::filesystem::path& folder) const {
+  if (adapter_size(*this) > 0) {
+    fail<ArgumentError>("save", "the model has an adapter; call save_adapter() or merge_adapter()");
+  }
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) fail<IoError>("save", "cannot make the folder {}: {}", folder, error.message());

@@ -53,6 +53,8 @@ const TrainConfig gpt2{.tokenizer = "openai-community/gpt2",
 
 const TrainConfig fine_tuning{.lr = 5e-5, .weight_decay = 0.01, .beta2 = 0.999};
 
+constexpr double lora_rate = 2e-4;
+
 const TrainConfig common{.text_field = "text",
                          .val_fraction = 0.1,
                          .val_tokens = 4'000'000,
@@ -123,6 +125,7 @@ TrainConfig with_preset(TrainConfig config) {
     preset.bias.reset();
   }
   config.fill_from(preset);
+  if (config.lora) config.fill_from({.lr = lora_rate});
   config.fill_from(config.from ? fine_tuning : TrainConfig{.arch = "gpt2", .bias = true});
   config.fill_from(common);
   config.validate();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weft/nn/lora.h"
 #include "weft/ops/loss.h"
 
 namespace weft::train {
@@ -17,8 +18,9 @@ constexpr double overhead = 1.2;
 double pass_bytes(const Transformer& model, int64_t tokens, bool mixed) {
   // Backward needs about the input and the output of each matrix in the blocks.
   double values = 0, largest = 0;
-  for (const auto& [name, weight] : model.named_parameters()) {
-    if (weight.rank() != 2) continue;
+  for (const nn::NamedTensor& parameter : model.named_parameters()) {
+    const Tensor& weight = parameter.tensor;
+    if (weight.rank() != 2 || nn::is_lora_parameter(parameter)) continue;
     largest = std::max(largest, static_cast<double>(weight.numel()));
     if (weight.size(0) != model.vocab_size()) values += weight.size(0) + weight.size(1);
   }

@@ -3,12 +3,15 @@
 #include "core/fail.h"
 #include "io/atomic_file.h"
 #include "io/text_file.h"
+#include "train/base_model.h"
 #include "train/config_json.h"
 #include "train/defaults.h"
 #include "train/plan_data.h"
 #include "train/setup.h"
+#include "weft/io/adapter_files.h"
+#include "weft/models/adapter.h"
 #include "weft/models/create.h"
-#include "weft/models/load.h"
+#include "weft/nn/lora.h"
 
 namespace weft::train {
 namespace {
@@ -29,8 +32,16 @@ TrainConfig continued(TrainConfig given, const TrainConfig& recorded) {
   return given;
 }
 
+bool shapes_an_adapter(const TrainConfig& config) {
+  return config.lora_alpha || config.lora_dropout || config.lora_targets;
+}
+
 void check_request(const TrainConfig& config) {
   if (!config.data || config.data->empty()) fail<ArgumentError>("train", "--data is required");
+  if (config.lora && !config.from) fail<ArgumentError>("train", "--lora needs a base: give --from");
+  if (!config.lora && shapes_an_adapter(config)) {
+    fail<ArgumentError>("train", "--lora-alpha, --lora-dropout and --lora-targets need --lora");
+  }
   if (!config.from) return check_architecture(*config.arch);
   if (config.layers || config.heads || config.width || config.bias) {
     fail<ArgumentError>("train", "--from fixes the model's layers, heads, width and biases");
@@ -77,6 +88,25 @@ std::optional<std::string> choose_chat_template(const TrainConfig& config, const
   return files != nullptr ? ChatTemplate::find_source(*files) : std::nullopt;
 }
 
+/// An adapter that trains on keeps its base, and its settings.
+std::optional<std::string> choose_base_name(const TrainConfig& config, const ModelFiles* files,
+                                            bool is_checkpoint) {
+  if (!config.lora) return std::nullopt;
+  if (!holds_adapter(*files)) return config.from;
+  if (!is_checkpoint && shapes_an_adapter(config)) {
+    fail<ArgumentError>("train", "{} fixes the adapter's alpha, dropout and targets", *config.from);
+  }
+  return adapter_base_name(*files);
+}
+
+int64_t parameters_without_adapter(const Transformer& model) {
+  int64_t count = 0;
+  for (const nn::NamedTensor& parameter : model.named_parameters()) {
+    if (!nn::is_lora_parameter(parameter)) count += parameter.tensor.numel();
+  }
+  return count;
+}
+
 /// So that the run resumes from any working directory.
 void make_absolute(std::optional<std::vector<std::string>>& paths) {
   if (!paths) return;
@@ -86,7 +116,7 @@ void make_absolute(std::optional<std::vector<std::string>>& paths) {
 }  // namespace
 
 void Plan::save(const fs::path& folder) const {
-  model->save(folder);
+  base_name ? save_adapter(*model, folder, *base_name) : model->save(folder);
   tokenizer.save(folder);
   if (chat_template) write_file_atomically(folder / "chat_template.jinja", *chat_template);
 }
@@ -106,7 +136,7 @@ Plan make_plan(const TrainConfig& given, const RunOptions& options, RunFolder& f
 
   std::shared_ptr<const ModelFiles> weights;
   if (folder.has_last()) {
-    weights = ModelFiles::from_path(folder.last());
+    weights = open_model_files(folder.last().string(), {.on_progress = options.on_download});
   } else if (config.from) {
     weights = open_model_files(*config.from, {.on_progress = options.on_download});
   }
@@ -116,11 +146,12 @@ Plan make_plan(const TrainConfig& given, const RunOptions& options, RunFolder& f
   choose_precision(config, options.device);
   Plan plan{.record = {config, corpora.digest(), options.device.describe()},
             .tokenizer = tokenizer,
-            .chat_template = choose_chat_template(config, weights.get(), folder.has_last())};
-  if (weights) plan.model = load_model(*weights, {.device = options.device, .dtype = DType::f32});
+            .chat_template = choose_chat_template(config, weights.get(), folder.has_last()),
+            .base_name = choose_base_name(config, weights.get(), folder.has_last())};
+  if (weights) plan.model = load_for_training(*weights, plan.record.config, options.device);
   read_datasets(plan, corpora, weights.get(), options.device.info().kind);
   complete_model(plan, options.device);
-  plan.record.parameters = plan.model->parameter_count();
+  plan.record.parameters = parameters_without_adapter(*plan.model);
   plan.record.vocab_size = plan.model->vocab_size();
   plan.record.train_tokens = plan.train_data.tokens();
   plan.record.val_tokens = plan.val_data.tokens();

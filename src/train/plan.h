@@ -9,7 +9,7 @@ namespace weft::train {
 
 /// All that a run needs before it makes its optimizer.
 struct Plan {
-  /// Writes the model, the tokenizer and the chat template.
+  /// Writes the model or its adapter, the tokenizer and the chat template.
   void save(const std::filesystem::path& folder) const;
 
   RunRecord record;  ///< every choice but the micro-batch is filled in
@@ -17,6 +17,7 @@ struct Plan {
   std::optional<std::string> chat_template;  ///< Jinja
   Dataset train_data, val_data;
   std::unique_ptr<Transformer> model;
+  std::optional<std::string> base_name;  ///< of the model that an adapter trains on
 };
 
 /// Reads the corpus and makes or loads the model. It reopens the folder of a run that resumes, and

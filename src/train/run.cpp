@@ -10,6 +10,7 @@
 #include "train/report.h"
 #include "train/setup.h"
 #include "weft/generate/generator.h"
+#include "weft/models/adapter.h"
 
 namespace weft {
 
@@ -165,6 +166,10 @@ class TrainingRun::State {
                   : message("{}, {} layers, {} heads, width {}", *c.arch, *c.layers, *c.heads,
                             *c.width),
            *c.context, static_cast<double>(run.parameters) / 1e6);
+    if (c.lora) {
+      inform("adapter: rank {}, {} parameters; the base is frozen", *c.lora,
+             adapter_size(*plan_.model));
+    }
     inform("training: {} steps, batch {} (micro-batch {}), {} at rate {}, warm-up {}, precision {}",
            *c.steps, *c.batch, *c.micro_batch, *c.optimizer, *c.lr, *c.warmup, *c.precision);
     if (first_step_ > 0) inform("resuming after step {}", first_step_);

@@ -41,20 +41,24 @@ bool freeze_matching(const Transformer& model, std::string_view pattern) {
   return matched;
 }
 
-void freeze_listed(const Transformer& model, std::string_view patterns) {
-  while (true) {
-    const std::string_view pattern = patterns.substr(0, patterns.find(','));
-    if (!freeze_matching(model, pattern)) {
-      const std::vector<nn::NamedTensor> all = model.named_parameters();
-      fail<ArgumentError>("freeze", "'{}' matches no parameter; they have names such as {} and {}",
-                          pattern, all.front().name, all[all.size() / 2].name);
-    }
-    if (pattern.size() == patterns.size()) return;
-    patterns.remove_prefix(pattern.size() + 1);
-  }
+void freeze_listed(const Transformer& model, std::string_view pattern) {
+  if (freeze_matching(model, pattern)) return;
+  const std::vector<nn::NamedTensor> all = model.named_parameters();
+  fail<ArgumentError>("freeze", "'{}' matches no parameter; they have names such as {} and {}",
+                      pattern, all.front().name, all[all.size() / 2].name);
 }
 
 }  // namespace
+
+std::vector<std::string> split_at_commas(const std::optional<std::vector<std::string>>& list) {
+  std::vector<std::string> items;
+  for (const std::string& text : list.value_or(std::vector<std::string>())) {
+    for (size_t start = 0; start <= text.size(); start += items.back().size() + 1) {
+      items.push_back(text.substr(start, text.find(',', start) - start));
+    }
+  }
+  return items;
+}
 
 std::unique_ptr<Transformer> new_model(const TrainConfig& config, int64_t vocab_size,
                                        const Device& device) {
@@ -69,11 +73,10 @@ std::unique_ptr<Transformer> new_model(const TrainConfig& config, int64_t vocab_
 void prepare_model(Transformer& model, const TrainConfig& config) {
   if (config.dropout) model.set_dropout(*config.dropout);
   model.checkpoint_activations(*config.checkpoint_activations);
-  model.unfreeze();
   // Biases of zero are no biases, in files that other programs still load.
   if (config.bias == false) freeze_matching(model, "bias");
   if (!config.freeze) return;
-  for (const std::string& patterns : *config.freeze) freeze_listed(model, patterns);
+  for (const std::string& pattern : split_at_commas(config.freeze)) freeze_listed(model, pattern);
   if (std::ranges::none_of(model.parameters(), [](const Tensor& x) { return requires_grad(x); })) {
     fail<ArgumentError>("freeze", "no parameter is left to train");
   }

@@ -40,7 +40,8 @@ struct ResolveOptions {
 /// Throws NotFoundError or NetworkError.
 std::filesystem::path resolve_model(std::string_view model, const ResolveOptions& options = {});
 
-/// The files at resolve_model()'s path.
+/// The files at resolve_model()'s path. For a PEFT folder, with_adapter() on the base that it
+/// names.
 std::shared_ptr<const ModelFiles> open_model_files(std::string_view model,
                                                    const ResolveOptions& options = {});
 

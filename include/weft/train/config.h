@@ -60,6 +60,11 @@ struct TrainConfig {
   std::optional<double> dropout;
   std::optional<std::vector<std::string>> freeze;  ///< parts of parameter names; * is a wildcard
 
+  // LoRA
+  std::optional<int64_t> lora;  ///< the rank of an adapter that trains in place of `from`
+  std::optional<double> lora_alpha, lora_dropout;
+  std::optional<std::vector<std::string>> lora_targets;  ///< as in LoraOptions
+
   // Optimization
   std::optional<int64_t> steps;  ///< the total, which fixes the schedule
   std::optional<int64_t> batch;  ///< sequences an update

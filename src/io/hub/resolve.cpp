@@ -8,6 +8,7 @@
 #include "io/hub/download.h"
 #include "io/hub/settings.h"
 #include "io/json.h"
+#include "weft/io/adapter_files.h"
 #include "weft/io/hub.h"
 
 namespace weft {
@@ -68,13 +69,16 @@ class Snapshot {
       for (int number = 1; number <= part->count; ++number) require({part->sibling(number)});
     }
     if (is_whole_model || is_weights_file) {
-      if (parts == ModelParts::tokenizer)
-        require({"tokenizer.json", "vocab.json", "tokenizer.model"});
-      if (parts != ModelParts::tokenizer && is_whole_model) require({"config.json"});
-      want("config.json");
+      if (parts == ModelParts::tokenizer) {
+        require({"tokenizer.json", "vocab.json", "tokenizer.model", adapter_config_file});
+      }
+      if (parts != ModelParts::tokenizer && is_whole_model) {
+        require({"config.json", adapter_config_file});
+      }
+      const bool is_adapter = !want("config.json") && is_whole_model && want(adapter_config_file);
       if (parts != ModelParts::tokenizer) want("generation_config.json");
       if (parts != ModelParts::weights) gather_tokenizer();
-      if (parts != ModelParts::tokenizer && is_whole_model) gather_weights();
+      if (parts != ModelParts::tokenizer && is_whole_model) gather_weights(is_adapter);
     }
     // Last, so that an interrupted update leaves the branch at its old, whole snapshot.
     if (downloader_) cache_.set_commit(name_.revision, *commit_);
@@ -98,7 +102,11 @@ class Snapshot {
     want(want("vocab.json") ? "merges.txt" : "tokenizer.model");
   }
 
-  void gather_weights() {
+  void gather_weights(bool is_adapter) {
+    if (is_adapter) {
+      require({adapter_weights_file});
+      return;
+    }
     if (require({weights_file, shard_index_file}) == weights_file) return;
     const Json shard_of = read_json(folder() / shard_index_file)["weight_map"];
     std::set<std::string> shards;
@@ -219,7 +227,18 @@ fs::path resolve_model(std::string_view model, const ResolveOptions& options) {
 
 std::shared_ptr<const ModelFiles> open_model_files(std::string_view model,
                                                    const ResolveOptions& options) {
-  return ModelFiles::from_path(resolve_model(model, options));
+  const std::shared_ptr<const ModelFiles> files =
+      ModelFiles::from_path(resolve_model(model, options));
+  if (!holds_adapter(*files) || files->contains("config.json")) return files;
+  const std::string base = adapter_base_name(*files);
+  try {
+    return with_adapter(ModelFiles::from_path(resolve_model(base, options)), files);
+  } catch (const NotFoundError& error) {
+    fail<NotFoundError>(
+        files->name(),
+        "cannot open its base: {}. If that has moved, give it as MODEL, and this as --adapter",
+        error.what());
+  }
 }
 
 }  // namespace weft
