@@ -40,6 +40,9 @@ class Multiplication {
   }
 
   void run() const {
+    if constexpr (std::is_same_v<T, float>) {
+      if (RoundedRows::suit(args_.b.dtype(), m_, k_)) return run_rounded();
+    }
     const Matrix b = matrix_of(args_.b);
     if (m_ <= most_streamed_rows) {
       if (is_b_quantized() || is_streamable(b.transposed().first_row)) return run_streamed(true);
@@ -80,11 +83,21 @@ class Multiplication {
     });
   }
 
+  int64_t streamed_columns(bool by_dots) const {
+    const int64_t tasks = ceil_div((by_dots ? 4 : 1) * cpu_threads(), batches_);
+    return std::min(round_up(ceil_div(n_, tasks), by_dots ? 16 : 64), chunk_size);
+  }
+
+  void run_rounded() const {
+    const RoundedRows a(args_.b.dtype(), a_of({}), m_, k_);
+    for_each_tile(m_, streamed_columns(true), [&](const Tile& tile, const Block<T>& sums) {
+      a.dot(blocks_of(tile), tile.columns, sums.row(0), sums.stride());
+    });
+  }
+
   // Bound by memory: `by_dots` if b's columns are dense, as in a weight stored (out, in).
   void run_streamed(bool by_dots) const {
-    const int64_t tasks = ceil_div((by_dots ? 4 : 1) * cpu_threads(), batches_);
-    const int64_t columns = std::min(round_up(ceil_div(n_, tasks), by_dots ? 16 : 64), chunk_size);
-    for_each_tile(m_, columns, [&](const Tile& tile, const Block<T>& sums) {
+    for_each_tile(m_, streamed_columns(by_dots), [&](const Tile& tile, const Block<T>& sums) {
       const Block<T> a(m_, k_);
       a.pack(a_of(tile), m_, k_);
       if (is_b_quantized()) {

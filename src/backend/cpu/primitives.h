@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "backend/cpu/layout.h"
+#include "core/blocks.h"
 #include "core/formulas.h"
 #include "core/philox.h"
 
@@ -103,9 +104,31 @@ struct Primitives {
   }
 };
 
+/// A BlockDot needs rows at least this long, and pads activations to a multiple of it.
+constexpr int64_t block_dot_step = 128;
+
+/// Activations as 16-bit integers, with the scale and the sum of each group of 16 or more.
+struct RoundedRow {
+  int16_t* codes;  // starts on a cache line
+  float* scales;
+  float* sums;
+};
+
+/// Dot products with rows of one quantized type, straight from their blocks.
+struct BlockDot {
+  DType dtype;
+  void (*round)(const float* x, int64_t n, const RoundedRow& out);
+  /// out[i] = x · row i, for contiguous rows of n values.
+  void (*dot)(RoundedRow x, const std::byte* blocks, int64_t rows, int64_t n, float* out);
+};
+
 struct SimdPrimitives : Primitives<float> {
   /// For a destination that is_streamable.
   void (*narrow)(const float* x, int64_t n, const Line& destination);
+  /// The first n values.
+  void (*expand_blocks)(const UnpackedBlocks& blocks, int64_t n, float* out);
+  /// Null if this type, or this instruction set, has none.
+  const BlockDot* (*block_dot)(DType dtype);
   const char* instruction_set;
 };
 

@@ -1,7 +1,8 @@
 // Quantized matrices in host memory.
 #pragma once
 
-#include "core/storage.h"
+#include "backend/cpu/memory.h"
+#include "backend/cpu/primitives.h"
 
 namespace weft::cpu {
 
@@ -23,6 +24,26 @@ struct QuantizedRows {
   }
 
   void dequantize(int64_t rows, int64_t columns, float* out, int64_t out_row_stride) const;
+};
+
+/// A few rows of activations, rounded for a BlockDot.
+class RoundedRows {
+ public:
+  /// Whether that is possible, and quicker than dequantising once for all the rows.
+  static bool suit(DType weights, int64_t rows, int64_t columns);
+
+  RoundedRows(DType weights, const Matrix& a, int64_t rows, int64_t columns);
+
+  /// out = these rows · wᵀ.
+  void dot(const QuantizedRows& w, int64_t w_rows, float* out, int64_t out_row_stride) const;
+
+ private:
+  RoundedRow row(int64_t index) const;
+
+  const BlockDot& kernel_;
+  int64_t rows_, columns_, stride_;
+  Scratch<int16_t> codes_;
+  Scratch<float> scales_, sums_;
 };
 
 }  // namespace weft::cpu

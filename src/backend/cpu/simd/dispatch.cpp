@@ -12,6 +12,7 @@
 #define HWY_TARGET_INCLUDE "backend/cpu/simd/dispatch.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each target
 
+#include "backend/cpu/simd/blocks-inl.h"
 #include "backend/cpu/simd/formulas-inl.h"
 #include "backend/cpu/simd/packing-inl.h"
 #include "backend/cpu/simd/philox-inl.h"
@@ -40,6 +41,8 @@ const SimdPrimitives* table() {
           .transpose = transpose,
       },
       narrow,
+      expand_blocks,
+      block_dot,
       HWY_TARGET == HWY_AVX3   ? "AVX-512"
       : HWY_TARGET == HWY_AVX2 ? "AVX2"
       : HWY_TARGET == HWY_NEON ? "NEON"
