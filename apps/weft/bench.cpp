@@ -17,6 +17,9 @@ class Bench final : public Command {
     flags.option("--prefill", options_.prefill_tokens, "Tokens to prefill (default: 512)")
         .at_least(0);
     flags.option("--decode", options_.decode_tokens, "Tokens to decode (default: 128)").at_least(0);
+    flags.option("--requests", options_.requests, "Also decode N requests at once, beside one")
+        .at_least(1)
+        .at_most(1024);
     flags.option("--long-run", options_.long_run_tokens, "Then watch memory over N new tokens")
         .at_least(1)
         .at_most(INT32_MAX);
@@ -36,13 +39,16 @@ class Bench final : public Command {
   }
 
   void run(const Context& context) override {
-    if ((kernels_ || train_) &&
-        (!model_.name().empty() || model_.dtype() || options_.long_run_tokens > 0)) {
-      fail<ArgumentError>("bench", "{} takes no MODEL, --dtype or --long-run",
+    if ((kernels_ || train_) && (!model_.name().empty() || model_.dtype() ||
+                                 options_.long_run_tokens > 0 || options_.requests > 0)) {
+      fail<ArgumentError>("bench", "{} takes no MODEL, --dtype, --requests or --long-run",
                           kernels_ ? "--kernels" : "--train");
     }
     if (model_.has_adapter() && model_.name().empty()) {
       fail<ArgumentError>("bench", "--adapter needs a MODEL");
+    }
+    if (options_.requests > 0 && options_.decode_tokens == 0) {
+      fail<ArgumentError>("bench", "--requests needs tokens to --decode");
     }
     if (kernels_ && train_) fail<ArgumentError>("bench", "give --kernels or --train, not both");
     for (const std::string& setting : settings_) training_.set(setting);

@@ -4,6 +4,7 @@
 #include "weft/autograd.h"
 #include "weft/device.h"
 #include "weft/error.h"
+#include "weft/generate/batch.h"
 #include "weft/generate/generator.h"
 #include "weft/generate/score.h"
 #include "weft/io/adapter_files.h"

@@ -1,47 +1,24 @@
 #include "weft/generate/generator.h"
 
-#include <algorithm>
-
 #include "core/fail.h"
-#include "generate/stop_filter.h"
+#include "generate/continuation.h"
 #include "generate/token_pipeline.h"
 #include "weft/text/tokenizer.h"
 
 namespace weft {
-namespace {
-
-using Cause = GenerationError::Cause;
-
-std::vector<int32_t> choose_end_ids(const LanguageModel& model, const GenerationConfig& config) {
-  std::vector<int32_t> ids = config.end_ids.value_or(model.end_ids());
-  for (const int32_t id : ids) {
-    if (id < 0 || id >= model.vocab_size()) {
-      throw GenerationError(Cause::end_id, message("end id {} is outside the vocabulary of {}", id,
-                                                   model.vocab_size()));
-    }
-  }
-  return ids;
-}
-
-}  // namespace
 
 class TextGenerator::State {
  public:
   State(const LanguageModel& model, std::vector<int32_t> prompt, const GenerationConfig& config,
-        const Tokenizer* tokenizer)
-      : max_tokens_(config.max_tokens), stops_(config.stop) {
+        const Tokenizer* tokenizer) {
     config.validate();
     context_ = choose_context(model, config.context);
     check_prompt(model, prompt);
-    end_ids_ = choose_end_ids(model, config);
-    if (tokenizer == nullptr && !config.stop.empty()) {
-      throw GenerationError(Cause::stop, "stop strings need a tokenizer");
-    }
-    pipeline_.emplace(model, prompt, config, context_);
     result_.prompt_len = std::ssize(prompt);
     result_.tokens = std::move(prompt);
-    if (tokenizer != nullptr) decode_prompt(*tokenizer);
-    if (max_tokens_ == 0) finish(FinishReason::length);
+    continuation_.emplace(model, config, decode_prompt(tokenizer));
+    pipeline_.emplace(model, result_.tokens, config, context_);
+    if (config.max_tokens == 0) finish(FinishReason::length);
   }
 
   bool done() const { return !pipeline_; }
@@ -59,32 +36,29 @@ class TextGenerator::State {
     result_.tokens.push_back(step.token_id);
     result_.steps.push_back(step);
 
-    const size_t streamed = result_.text.size();
-    if (std::ranges::find(end_ids_, step.token_id) != end_ids_.end()) {
-      finish(FinishReason::eos);
-    } else {
-      if (decoder_) result_.text += stops_.push(decoder_->push(step.token_id));
-      if (stops_.stopped() || std::ssize(result_.steps) == max_tokens_) {
-        finish(FinishReason::length);
-      }
-    }
-    return {step, result_.text.substr(streamed)};
+    return {step, append(continuation_->push(step.token_id))};
   }
 
-  // A stop string outranks `reason`.
-  void finish(FinishReason reason) {
-    pipeline_.reset();
-    if (decoder_) result_.text += stops_.push(decoder_->finish());
-    result_.text += stops_.finish();
-    result_.finish_reason = stops_.stopped() ? FinishReason::stop : reason;
-  }
+  void finish(FinishReason reason) { append(continuation_->finish(reason)); }
 
  private:
-  void decode_prompt(const Tokenizer& tokenizer) {
-    decoder_.emplace(tokenizer);
+  // The decoder goes on to the continuation, which may complete the prompt's last character.
+  std::optional<StreamDecoder> decode_prompt(const Tokenizer* tokenizer) {
+    if (tokenizer == nullptr) return std::nullopt;
+    StreamDecoder decoder(*tokenizer);
     std::span<const int32_t> ids = result_.tokens;
-    if (tokenizer.wants_bos() && tokenizer.special_ids().bos == ids.front()) ids = ids.subspan(1);
-    for (const int32_t id : ids) result_.text += decoder_->push(id);
+    if (tokenizer->wants_bos() && tokenizer->special_ids().bos == ids.front()) ids = ids.subspan(1);
+    for (const int32_t id : ids) result_.text += decoder.push(id);
+    return decoder;
+  }
+
+  std::string append(std::string text) {
+    result_.text += text;
+    if (const std::optional<FinishReason>& reason = continuation_->finish_reason()) {
+      result_.finish_reason = *reason;
+      pipeline_.reset();
+    }
+    return text;
   }
 
   // Starts steps, then calls `read`. A failure leaves the device's state unknown, so it is final.
@@ -99,12 +73,9 @@ class TextGenerator::State {
     }
   }
 
-  int64_t max_tokens_;
   int64_t context_ = 0;
-  std::vector<int32_t> end_ids_;
   std::optional<TokenPipeline> pipeline_;  // its memory is freed as soon as the generation ends
-  std::optional<StreamDecoder> decoder_;
-  StopFilter stops_;
+  std::optional<Continuation> continuation_;
   GenerationResult result_;
 };
 

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "generate/pacing.h"
+
 namespace weft {
 namespace {
-
-// A wait for a GPU takes about as long as a small model's step, so two more steps cover it.
-constexpr size_t gpu_steps_in_flight = 3;
 
 // The last new token is never fed back.
 int64_t window_size(int64_t prompt_length, int64_t max_tokens, int64_t context) {
@@ -23,7 +22,7 @@ TokenPipeline::TokenPipeline(const LanguageModel& model, std::span<const int32_t
       sampler_(config, prompt, model.vocab_size(), device_) {}
 
 void TokenPipeline::start_steps(std::span<const int32_t> tokens) {
-  const size_t depth = device_.is_cpu() ? 1 : gpu_steps_in_flight;
+  const size_t depth = steps_in_flight(device_);
   while (steps_left_ > 0 && in_flight_.size() < depth) {
     if (filled_ && window_.can_append()) {
       decode();

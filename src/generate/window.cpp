@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/fail.h"
-#include "core/view.h"
-#include "weft/autograd.h"
+#include "generate/pacing.h"
+#include "generate/sampler.h"
 #include "weft/generate/config.h"
 
 namespace weft {
@@ -13,8 +13,6 @@ namespace {
 using Cause = GenerationError::Cause;
 
 constexpr int64_t largest_default_context = 4096;
-// Bounds a pass's temporaries, and keeps each submission short of a desktop GPU's watchdog.
-constexpr size_t prefill_chunk = 512;
 
 }  // namespace
 
@@ -58,7 +56,7 @@ Tensor Window::fill(std::span<const int32_t> ids) {
   ids = ids.last(std::min<size_t>(ids.size(), size_));
   if (cache_) {
     if (cache_->length() > 0) cache_->clear();
-    for (; ids.size() > prefill_chunk; ids = ids.subspan(prefill_chunk)) {
+    for (; std::ssize(ids) > prefill_chunk; ids = ids.subspan(prefill_chunk)) {
       run(id_rows(ids.first(prefill_chunk)));
       model_.device().flush();
     }
@@ -69,13 +67,7 @@ Tensor Window::fill(std::span<const int32_t> ids) {
 Tensor Window::append(const Tensor& token) { return run(token); }
 
 Tensor Window::run(const Tensor& ids) {
-  const NoGrad no_grad;
-  const Tensor logits = model_.next_logits(ids, cache_ ? &*cache_ : nullptr);
-  if (const Shape expected{1, model_.vocab_size()}; logits.shape() != expected) {
-    fail<ShapeError>("generate", "the model's next logits are {}, not {}", logits.shape(),
-                     expected);
-  }
-  return view::contiguous(view::to_device(logits, model_.device()), DType::f32);
+  return logits_to_pick_from(model_, ids, cache_ ? &*cache_ : nullptr);
 }
 
 }  // namespace weft

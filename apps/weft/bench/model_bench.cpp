@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "timing.h"
 #include "weft/autograd.h"
+#include "weft/generate/batch.h"
 #include "weft/generate/generator.h"
 #include "weft/generate/score.h"
 #include "weft/models/gpt2.h"
@@ -46,6 +47,30 @@ Json time_decode(const Transformer& model, int64_t tokens, int repeats) {
   GenerationConfig config = exactly(tokens);
   config.context = tokens;
   return time_tokens(model.device(), tokens, repeats, [&] { generate(model, {0}, config); });
+}
+
+// From the first prompt, of one token, to the last new token.
+Json time_requests(const Transformer& model, int64_t requests, int64_t tokens, int repeats) {
+  tokens = std::min(tokens, model.context_length() - 1);
+  const int64_t room = KvPool::pages_for(tokens + 1) * KvPool::page_size;
+  BatchGenerator batch(
+      model, {.context = tokens + 1, .max_running = requests, .cache_tokens = requests * room});
+  const auto time_at_once = [&](int64_t count) {
+    return time_tokens(model.device(), count * tokens, repeats, [&] {
+      for (int64_t i = 0; i < count; ++i) {
+        batch.submit({{static_cast<int32_t>(i % model.vocab_size())}, exactly(tokens)});
+      }
+      while (!batch.done()) {
+        for (const BatchEvent& event : batch.step()) {
+          if (event.error) std::rethrow_exception(event.error);
+        }
+      }
+    });
+  };
+  const Json one = time_at_once(1), all = time_at_once(requests);
+  const double ratio =
+      all["tokens_per_second"].as<double>() / one["tokens_per_second"].as<double>();
+  return Json::object({{"count", requests}, {"one", one}, {"all", all}, {"ratio", ratio}});
 }
 
 Json memory_use(const Transformer& model, int64_t tokens) {
@@ -105,6 +130,9 @@ Json bench_model(const Transformer& model, const ModelBenchOptions& options) {
   if (prefill > 0) report.set("prefill", time_prefill(model, prefill, options.repeats));
   if (decode > 0) report.set("decode", time_decode(model, decode, options.repeats));
   report.set("memory", memory_use(model, std::max(prefill, decode)));
+  if (options.requests > 0) {
+    report.set("requests", time_requests(model, options.requests, decode, options.repeats));
+  }
   if (options.long_run_tokens > 0) report.set("long_run", long_run(model, options.long_run_tokens));
   return report;
 }
@@ -115,15 +143,25 @@ void print_model_report(const Json& report) {
                 report["repeats"].as<int>()));
   std::vector<std::vector<std::string>> rows = {
       {"test", "tokens", "ms", "tokens/s", "slowest", "fastest", "dispatches"}};
-  for (const char* test : {"prefill", "decode"}) {
-    const Json row = report[test];
+  const Json requests = report["requests"];
+  const std::string many = message("{} requests", requests["count"].dump());
+  const Json::Member tests[] = {{"prefill", report["prefill"]},
+                                {"decode", report["decode"]},
+                                {"1 request", requests["one"]},
+                                {many, requests["all"]}};
+  for (const Json::Member& member : tests) {
+    const Json& row = member.second;
     if (row.is_null()) continue;
     const auto rate = [&](const char* key) { return message("{:.1f}", row[key].as<double>()); };
-    rows.push_back({test, row["tokens"].dump(),
+    rows.push_back({member.first, row["tokens"].dump(),
                     message("{:.2f}", 1e3 * row["seconds"].as<double>()), rate("tokens_per_second"),
                     rate("slowest"), rate("fastest"), row["dispatches"].dump()});
   }
   print_table(rows, "lrrrrrr");
+  if (!requests.is_null()) {
+    print(message("\n{} at once give {:.2f} times the tokens/s of one\n", many,
+                  requests["ratio"].as<double>()));
+  }
 
   const Json memory = report["memory"];
   const double needed = memory["weight_bytes"].as<double>() + memory["cache_bytes"].as<double>();
