@@ -22,6 +22,9 @@ class Eval final : public Command {
         .at_least(2);
     flags.option("--max-windows", options_.max_windows, "Score only the first N windows")
         .at_least(1);
+    flags.option(
+        "--second-halves", options_.second_halves,
+        "Score as llama-perplexity does: each window's second half (default context: 512)");
   }
 
   void run(const Context& context) override {
@@ -35,7 +38,7 @@ class Eval final : public Command {
       reported = Clock::now();
     };
     const auto [loss, perplexity, tokens] =
-        evaluate(*loaded.model, loaded.tokenizer().encode(text), options_);
+        evaluate(*loaded.model, loaded.tokenizer(), text, options_);
     if (context.json) {
       print_json(Json::object({{"loss", loss}, {"perplexity", perplexity}, {"tokens", tokens}}));
     } else {

@@ -7,6 +7,7 @@
 #include "core/view.h"
 #include "generate/window.h"
 #include "weft/autograd.h"
+#include "weft/text/tokenizer.h"
 
 namespace weft {
 namespace {
@@ -51,12 +52,19 @@ EvalResult evaluate(const LanguageModel& model, std::span<const int32_t> ids,
   if (options.context && *options.context < 2) {
     fail<ArgumentError>("eval", "a window needs at least 2 tokens, not {}", *options.context);
   }
-  const int64_t context = choose_context(model, options.context);
+  int64_t context = choose_context(model, options.context);
+  if (options.second_halves && !options.context) context = std::min<int64_t>(context, 512);
   if (context < 2 || ids.size() < 2) {
     fail<ArgumentError>("eval", "there is nothing to predict in fewer than 2 tokens");
   }
+  if (options.second_halves && (context < 3 || std::ssize(ids) < context)) {
+    fail<ArgumentError>("eval",
+                        "scoring second halves needs a whole window of at least 3 tokens; "
+                        "a window has {}, and the text {}",
+                        context, ids.size());
+  }
   // A last window of one token predicts nothing.
-  int64_t windows = (std::ssize(ids) + context - 2) / context;
+  int64_t windows = (std::ssize(ids) + (options.second_halves ? 0 : context - 2)) / context;
   if (options.max_windows) {
     if (*options.max_windows < 1) {
       fail<ArgumentError>("eval", "max windows must be at least 1, not {}", *options.max_windows);
@@ -64,16 +72,25 @@ EvalResult evaluate(const LanguageModel& model, std::span<const int32_t> ids,
     windows = std::min(windows, *options.max_windows);
   }
   ids = ids.first(std::min<size_t>(ids.size(), windows * context));
+  std::vector<int32_t> with_bos;
+  if (options.bos) {
+    with_bos.assign(ids.begin(), ids.end());
+    for (size_t start = 0; start < ids.size(); start += context) with_bos[start] = *options.bos;
+    ids = with_bos;
+  }
   check_ids(model, ids);
 
+  const int64_t first_scored = options.second_halves ? context / 2 : 0;
   double total = 0;
   int64_t predictions = 0;
   for (int64_t done = 0; done < windows;) {
     const int64_t rows =
         std::max<int64_t>(1, std::min<int64_t>(tokens_per_pass, std::ssize(ids)) / context);
     const size_t count = std::min<size_t>(rows * context, ids.size());
-    for (const float loss : window_losses(model, ids.first(count), rows)) {
-      total += loss;
+    const std::vector<float> losses = window_losses(model, ids.first(count), rows);
+    for (int64_t i = 0; i < std::ssize(losses); ++i) {
+      if (i % (context - 1) < first_scored) continue;
+      total += losses[i];
       ++predictions;
     }
     ids = ids.subspan(count);
@@ -82,6 +99,14 @@ EvalResult evaluate(const LanguageModel& model, std::span<const int32_t> ids,
   }
   const double loss = total / static_cast<double>(predictions);
   return {.loss = loss, .perplexity = std::exp(loss), .tokens = predictions};
+}
+
+EvalResult evaluate(const LanguageModel& model, const Tokenizer& tokenizer, std::string_view text,
+                    EvalOptions options) {
+  if (!options.second_halves) return evaluate(model, tokenizer.encode(text), options);
+  if (!options.bos && tokenizer.wants_bos()) options.bos = tokenizer.special_ids().bos;
+  return evaluate(model, tokenizer.encode(text, {.special_tokens = false, .add_bos = true}),
+                  options);
 }
 
 }  // namespace weft
