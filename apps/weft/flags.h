@@ -76,7 +76,8 @@ class Flags {
 
   /// The required positional argument MODEL.
   Flag& model(std::string& target) {
-    return option("MODEL", target, "A model folder, or a hub name such as openai-community/gpt2")
+    return option("MODEL", target,
+                  "A model folder, a .gguf file, or a hub name such as openai-community/gpt2")
         .value_name("")
         .required();
   }

@@ -10,16 +10,16 @@ namespace {
 Json describe_cached(const CachedModel& model) {
   Json entry = Json::object({{"name", model.name},
                              {"commit", model.commit},
-                             {"path", model.folder.string()},
+                             {"path", model.path.string()},
                              {"bytes", model.bytes},
                              {"architecture", nullptr},
                              {"parameters", nullptr},
                              {"dtype", nullptr},
                              {"status", "complete"}});
   try {
-    const ModelSummary summary = summarize_model(*ModelFiles::from_path(model.folder));
+    const ModelSummary summary = summarize_model(*ModelFiles::from_path(model.path));
     if (!summary.architecture.empty()) entry.set("architecture", summary.architecture);
-    entry.set("parameters", summary.parameters).set("dtype", to_string(summary.dtype));
+    entry.set("parameters", summary.parameters).set("dtype", summary.dtype);
   } catch (const NotFoundError& error) {
     entry.set("status", "partial").set("problem", error.what());
   } catch (const UnsupportedError& error) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/json.h"
+#include "weft/io/gguf.h"
 
 namespace weft {
 namespace {
@@ -25,28 +26,55 @@ bool is_embedding(const TensorInfo& tensor) {
       tensor, {".wte.weight", ".embed_tokens.weight", ".shared.weight", ".word_embeddings.weight"});
 }
 
+class Tally {
+ public:
+  void add(TensorSummary tensor, uint64_t bytes, bool is_parameter) {
+    summary.bytes += bytes;
+    if (is_parameter) {
+      summary.parameters += tensor.shape.numel();
+      by_dtype_[tensor.dtype] += tensor.shape.numel();
+      if (by_dtype_[tensor.dtype] > by_dtype_[summary.dtype]) summary.dtype = tensor.dtype;
+    }
+    summary.tensors.push_back(std::move(tensor));
+  }
+
+  ModelSummary summary;
+
+ private:
+  std::map<std::string, int64_t> by_dtype_;
+};
+
+ModelSummary summarize_gguf(const Gguf& file) {
+  Tally tally;
+  tally.summary.architecture = file.metadata()["general.architecture"].value_or("");
+  tally.summary.metadata = file.metadata();
+  for (const GgufTensor& tensor : file.tensors()) {
+    tally.add({tensor.name, tensor.type, tensor.shape}, tensor.bytes,
+              !tensor.name.starts_with("rope_"));
+  }
+  return tally.summary;
+}
+
 }  // namespace
 
 ModelSummary summarize_model(const ModelFiles& files) {
+  if (files.contains(gguf_file)) return summarize_gguf(Gguf(files));
   const Json config = files.contains("config.json") ? read_json(files, "config.json") : Json();
-  ModelSummary summary{.architecture = config["model_type"].value_or("")};
-  summary.tensors = Safetensors(files).tensors();
-  const bool is_tied = config["tie_word_embeddings"].value_or(!summary.architecture.empty());
-  const auto embedding = std::ranges::find_if(summary.tensors, is_embedding);
+  Tally tally;
+  tally.summary.architecture = config["model_type"].value_or("");
+  const std::vector<TensorInfo> tensors = Safetensors(files).tensors();
+  const bool is_tied = config["tie_word_embeddings"].value_or(!tally.summary.architecture.empty());
+  const auto embedding = std::ranges::find_if(tensors, is_embedding);
   const auto is_tied_copy = [&](const TensorInfo& tensor) {
-    return is_tied && embedding != summary.tensors.end() && tensor.shape == embedding->shape &&
+    return is_tied && embedding != tensors.end() && tensor.shape == embedding->shape &&
            has_suffix(tensor, {".lm_head.weight"});
   };
-  std::map<DType, int64_t> by_dtype{{summary.dtype, 0}};
-  for (const TensorInfo& tensor : summary.tensors) {
-    const int64_t count = tensor.shape.numel();
-    summary.bytes += byte_size(tensor.dtype, count);
-    if (is_buffer(tensor) || is_tied_copy(tensor)) continue;
-    summary.parameters += count;
-    by_dtype[tensor.dtype] += count;
-    if (by_dtype[tensor.dtype] > by_dtype[summary.dtype]) summary.dtype = tensor.dtype;
+  for (const TensorInfo& tensor : tensors) {
+    tally.add({tensor.name, std::string(to_string(tensor.dtype)), tensor.shape},
+              byte_size(tensor.dtype, tensor.shape.numel()),
+              !is_buffer(tensor) && !is_tied_copy(tensor));
   }
-  return summary;
+  return tally.summary;
 }
 
 }  // namespace weft

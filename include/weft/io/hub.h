@@ -48,14 +48,14 @@ std::shared_ptr<const ModelFiles> open_model_files(std::string_view model,
 struct CachedModel {
   std::string name;  ///< what resolve_model() takes
   std::string commit;
-  std::filesystem::path folder;
-  uint64_t bytes = 0;  ///< of the files in the folder
+  std::filesystem::path path;  ///< a folder, or a GGUF file
+  uint64_t bytes = 0;          ///< of its files
 };
 
 /// The Hugging Face cache that the environment selects.
 std::filesystem::path hub_cache_folder();
 
-/// Every revision of a model in the cache, by name.
+/// Every revision of a model in the cache, by name. Each GGUF file is a model of its own.
 std::vector<CachedModel> cached_models();
 
 }  // namespace weft

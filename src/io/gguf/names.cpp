@@ -41,19 +41,20 @@ std::string part_in_model(int number, int count) {
                      : PartName{.stem = "model", .count = count}.sibling(number);
 }
 
-std::vector<fs::path> models_in(const fs::path& folder, bool recursive) {
+std::string first_part(std::string_view name) {
+  const auto part = PartName::parse(name);
+  return part ? part->sibling(1) : std::string(name);
+}
+
+std::vector<fs::path> models_in(const fs::path& folder) {
   std::set<fs::path> models;
   std::error_code error, ignored;
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
-                                         error);
-  for (; !error && entry != fs::end(entry); entry.increment(error)) {
-    if (!recursive) entry.disable_recursion_pending();
-    const std::string name = entry->path().filename().string();
+  for (fs::directory_iterator it(folder, error); !error && it != fs::end(it); it.increment(error)) {
+    const std::string name = it->path().filename().string();
     // macOS leaves a "._" file beside each one that it copies.
-    if (!has_extension(name) || name.starts_with("._") || !entry->is_regular_file(ignored))
-      continue;
-    const auto part = PartName::parse(name);
-    models.insert(entry->path().parent_path() / (part ? part->sibling(1) : name));
+    if (has_extension(name) && !name.starts_with("._") && it->is_regular_file(ignored)) {
+      models.insert(folder / first_part(name));
+    }
   }
   return {models.begin(), models.end()};
 }

@@ -27,9 +27,10 @@ struct PartName {
 /// The name under which ModelFiles holds a part: "model.gguf" for the first.
 std::string part_in_model(int number, int count);
 
-/// The GGUF models in a folder, sorted: of a split one, the first part. `recursive` looks into
-/// subfolders too.
-std::vector<std::filesystem::path> models_in(const std::filesystem::path& folder,
-                                             bool recursive = false);
+/// The name of a split model's first part, from any part's. Another name is returned as it is.
+std::string first_part(std::string_view name);
+
+/// The GGUF models in a folder, sorted: of a split one, the first part.
+std::vector<std::filesystem::path> models_in(const std::filesystem::path& folder);
 
 }  // namespace weft::gguf

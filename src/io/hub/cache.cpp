@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "io/atomic_file.h"
+#include "io/gguf/names.h"
 #include "io/hub/http.h"
 #include "io/json.h"
 #include "io/text_file.h"
@@ -52,14 +53,24 @@ std::vector<fs::path> entries(const fs::path& folder) {
   return paths;
 }
 
-uint64_t bytes_under(const fs::path& folder) {
-  uint64_t total = 0;
-  for (const fs::path& path : entries<fs::recursive_directory_iterator>(folder)) {
+/// Adds the folder's GGUF models, and the folder itself unless it holds nothing else.
+void add_snapshot(const CachedModel& snapshot, std::vector<CachedModel>& models) {
+  std::map<std::string, CachedModel> by_file;
+  for (const fs::path& path : entries<fs::recursive_directory_iterator>(snapshot.path)) {
     std::error_code error;
     const uint64_t size = fs::file_size(path, error);
-    if (!error) total += size;
+    if (error) continue;
+    const std::string file =
+        gguf::has_extension(path.string())
+            ? gguf::first_part(path.lexically_relative(snapshot.path).generic_string())
+            : "";
+    const CachedModel model = file.empty() ? snapshot
+                                           : CachedModel{snapshot.name + ":" + file,
+                                                         snapshot.commit, snapshot.path / file};
+    by_file.try_emplace(file, model).first->second.bytes += size;
   }
-  return total;
+  if (by_file.empty()) models.push_back(snapshot);
+  for (const auto& [file, model] : by_file) models.push_back(model);
 }
 
 /// "" for the main branch, else "@" and a branch, a tag or the commit itself.
@@ -84,8 +95,9 @@ std::vector<CachedModel> cached_models() {
     for (const fs::path& snapshot : entries(folder / "snapshots")) {
       const std::string commit = snapshot.filename().string();
       if (!hub::is_commit(commit)) continue;
-      models.push_back({repo + revision_suffix(hub::RepoCache(repo), folder / "refs", commit),
-                        commit, snapshot, bytes_under(snapshot)});
+      add_snapshot(
+          {repo + revision_suffix(hub::RepoCache(repo), folder / "refs", commit), commit, snapshot},
+          models);
     }
   }
   std::ranges::sort(models, {}, &CachedModel::name);

@@ -142,10 +142,15 @@ class Snapshot {
                           "HF_HUB_OFFLINE forbids a download",
                           file, hub_cache_folder());
     }
-    if (commit_)
-      fail<NotFoundError>(name_.repo, "{} has no {} for it", downloader_->origin(), file);
-    fail<NotFoundError>(name_.repo, "there is no such folder, and {} has no such model with {}",
-                        downloader_->origin(), file);
+    const bool names_gguf_repo =
+        name_.file.empty() && (name_.repo.ends_with("GGUF") || name_.repo.ends_with("gguf"));
+    const std::string hint =
+        names_gguf_repo ? message("; choose one file, as {}:FILE.gguf", name_.repo) : "";
+    if (commit_) {
+      fail<NotFoundError>(name_.repo, "{} has no {} for it{}", downloader_->origin(), file, hint);
+    }
+    fail<NotFoundError>(name_.repo, "there is no such folder, and {} has no such model with {}{}",
+                        downloader_->origin(), file, hint);
   }
 
   /// A file that not every model has.
