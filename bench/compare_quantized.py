@@ -59,9 +59,11 @@ def format_row(result: dict[str, Any]) -> list[str]:
         rate = weft[test]["tokens_per_second"]
         cells += [f"{rate:,.0f}"]
         cells += [f"{llama[test]:,.0f}", f"{rate / llama[test]:.2f}x"] if llama else ["-", "-"]
-    if "requests" in weft:
-        rate = weft["requests"]["tokens_per_second"]
-        cells += [f"{rate:,.0f}", f"{rate / weft['decode']['tokens_per_second']:.1f}x"]
+    if batch := weft.get("requests"):
+        # Against the faster of the two ways in which Weft runs one request.
+        rate = batch["all"]["tokens_per_second"]
+        one = max(test["tokens_per_second"] for test in (batch["one"], weft["decode"]))
+        cells += [f"{rate:,.0f}", f"{rate / one:.1f}x"]
     else:
         cells += ["-", "-"]
     needed = result["file_bytes"] + weft["memory"]["cache_bytes"]

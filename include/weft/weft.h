@@ -19,6 +19,7 @@
 #include "weft/models/gpt2.h"
 #include "weft/models/llama.h"
 #include "weft/models/load.h"
+#include "weft/models/quantize.h"
 #include "weft/nn.h"
 #include "weft/ops.h"
 #include "weft/optim.h"

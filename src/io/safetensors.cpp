@@ -213,15 +213,7 @@ Tensor Safetensors::read(std::string_view tensor, const Device& device) const {
 
 Tensor Safetensors::read_rows(std::string_view tensor, int64_t first, int64_t count) const {
   const auto& [index, source, offset] = locate(tensor);
-  const TensorInfo& info = tensors_[index];
-  Shape shape = info.shape;
-  if (shape.rank() == 0 || first < 0 || count < 0 || count > shape[0] - first) {
-    fail<IndexError>(name_, "'{}' is {}, which lacks {} rows from {}", tensor, shape, count, first);
-  }
-  shape[0] = first;
-  const uint64_t skipped = byte_size(info.dtype, shape.numel());
-  shape[0] = count;
-  return read_elements(*source, offset + skipped, shape, info.dtype);
+  return read_row_range(*source, offset, tensors_[index], first, count);
 }
 
 void save_safetensors(const std::filesystem::path& path,

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "core/fail.h"
 #include "core/rounding.h"
 #include "core/storage.h"
 #include "core/view.h"
@@ -26,6 +27,21 @@ Tensor read_elements(const ByteSource& source, uint64_t offset, const Shape& sha
   Tensor tensor = Tensor::empty(shape, dtype);
   if (bytes > 0) source.read(offset, {host_pointer(tensor), bytes});
   return tensor;
+}
+
+Tensor read_row_range(const ByteSource& source, uint64_t offset, const TensorInfo& tensor,
+                      int64_t first, int64_t count) {
+  Shape shape = tensor.shape;
+  const int64_t unit = shape.rank() == 1 ? block_size(tensor.dtype) : 1;
+  if (shape.rank() == 0 || first < 0 || count < 0 || count > shape[0] - first ||
+      first % unit != 0 || count % unit != 0) {
+    fail<IndexError>(source.name(), "'{}' is {} {}, which lacks {} whole rows from {}", tensor.name,
+                     tensor.dtype, shape, count, first);
+  }
+  shape[0] = first;
+  offset += byte_size(tensor.dtype, shape.numel());
+  shape[0] = count;
+  return read_elements(source, offset, shape, tensor.dtype);
 }
 
 void write_elements(AtomicFile& file, const Tensor& tensor, DType dtype) {

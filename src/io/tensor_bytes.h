@@ -3,12 +3,16 @@
 
 #include "io/atomic_file.h"
 #include "weft/io/byte_source.h"
-#include "weft/tensor.h"
+#include "weft/io/safetensors.h"
 
 namespace weft {
 
 /// A CPU tensor that maps the source if it can, and is a copy otherwise.
 Tensor read_elements(const ByteSource& source, uint64_t offset, const Shape& shape, DType dtype);
+
+/// The same for `count` entries of the first axis of the tensor at `offset`. Throws IndexError.
+Tensor read_row_range(const ByteSource& source, uint64_t offset, const TensorInfo& tensor,
+                      int64_t first, int64_t count);
 
 void write_elements(AtomicFile& file, const Tensor& tensor, DType dtype);
 

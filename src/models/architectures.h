@@ -10,8 +10,15 @@ namespace weft {
 
 class StoredWeights;
 
-/// load_model() for any file format, from what transformers' config.json and
-/// generation_config.json would hold. The latter may be null.
+/// A stored model of any file format, as transformers would describe it.
+struct Checkpoint {
+  Json config;
+  Json generation_config;  ///< may be null
+  std::shared_ptr<StoredWeights> weights;
+};
+
+/// The two halves of load_model(). The first reads only headers.
+Checkpoint open_checkpoint(const ModelFiles& files, const LoadOptions& options);
 std::unique_ptr<Transformer> load_stored_model(const Json& config, StoredWeights& weights,
                                                const Json& generation_config = {});
 

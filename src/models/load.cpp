@@ -5,7 +5,8 @@
 #include "core/fail.h"
 #include "models/architectures.h"
 #include "models/common.h"
-#include "models/weights.h"
+#include "models/gguf/config.h"
+#include "models/gguf/weights.h"
 #include "weft/io/adapter_files.h"
 #include "weft/io/hub.h"
 #include "weft/models/adapter.h"
@@ -90,6 +91,19 @@ std::unique_ptr<Transformer> create_model(std::string_view architecture, const M
   return find_architecture(architecture).create(architecture, sizes, device, seed);
 }
 
+Checkpoint open_checkpoint(const ModelFiles& files, const LoadOptions& options) {
+  if (files.contains(gguf_file)) {
+    Gguf file(files);
+    const Json config = gguf::read_config(file);
+    return {config, {}, std::make_shared<gguf::Weights>(std::move(file), config, options)};
+  }
+  const Json config = read_json(files, "config.json");
+  supported_architecture(config);  // says more than a complaint about its weights would
+  constexpr std::string_view generation = "generation_config.json";
+  return {config, files.contains(generation) ? read_json(files, generation) : Json(),
+          std::make_shared<SafetensorsWeights>(Safetensors(files), options)};
+}
+
 std::unique_ptr<Transformer> load_stored_model(const Json& config, StoredWeights& weights,
                                                const Json& generation_config) {
   const Architecture& architecture = supported_architecture(config);
@@ -110,12 +124,8 @@ std::unique_ptr<Transformer> load_stored_model(const Json& config, StoredWeights
 }
 
 std::unique_ptr<Transformer> load_model(const ModelFiles& files, const LoadOptions& options) {
-  const Json config = read_json(files, "config.json");
-  supported_architecture(config);  // says more than a complaint about its weights would
-  constexpr std::string_view generation = "generation_config.json";
-  SafetensorsWeights weights{Safetensors(files), options};
-  std::unique_ptr<Transformer> model = load_stored_model(
-      config, weights, files.contains(generation) ? read_json(files, generation) : Json());
+  const auto [config, generation_config, weights] = open_checkpoint(files, options);
+  std::unique_ptr<Transformer> model = load_stored_model(config, *weights, generation_config);
   if (holds_adapter(files)) load_adapter(*model, files);
   return model;
 }

@@ -36,8 +36,7 @@ DType save_merged_model(const ModelFiles& files, const fs::path& folder,
   }
   const fs::path path = prepare_unused(folder);
   // Even for a bf16 base: its eight bits would round much of a small update away.
-  if (!dtype)
-    dtype = message("{}", summarize_model(files).dtype) == "f32" ? DType::f32 : DType::f16;
+  if (!dtype) dtype = summarize_model(files).dtype == "f32" ? DType::f32 : DType::f16;
   const auto model = load_model(files, {.dtype = dtype});
   merge_adapter(*model);
   replace_folder(path, [&](const fs::path& fresh) {

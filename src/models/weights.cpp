@@ -6,36 +6,15 @@
 #include "core/fail.h"
 #include "core/storage.h"
 #include "core/view.h"
+#include "io/tensor_bytes.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/layout.h"
 
 namespace weft {
-namespace {
-
-std::span<const std::byte> bytes_of(const Tensor& host) {
-  return {host_pointer(host), byte_size(host.dtype(), host.numel())};
-}
-
 bool has_f16_infinity(const Tensor& halves) {
   const std::span bits(host_pointer<uint16_t>(halves), halves.numel());
   return std::ranges::any_of(bits, [](uint16_t half) { return (half & 0x7FFF) == 0x7C00; });
 }
-
-/// Calls visit(first row, row count) for pieces of a tensor, for as long as it returns true.
-template <class Visit>
-bool all_chunks(const Shape& shape, const Visit& visit) {
-  constexpr int64_t chunk_elements = int64_t{4} << 20;
-  constexpr int64_t row_multiple = 32;  // so that every upload starts on a whole word
-  if (shape.numel() == 0) return true;
-  const int64_t rows = shape[0];
-  const int64_t step = (chunk_elements / (shape.numel() / rows) / row_multiple + 1) * row_multiple;
-  for (int64_t first = 0; first < rows; first += step) {
-    if (!visit(first, std::min(step, rows - first))) return false;
-  }
-  return true;
-}
-
-}  // namespace
 
 std::vector<Tensor> RandomWeights::get_stacked(std::span<const WeightSpec> specs) const {
   const GeneratorScope scope(generator_);
@@ -67,28 +46,30 @@ const TensorInfo* StoredWeights::find(const std::string& name) const {
 StoredWeights::Part StoredWeights::plan(const WeightSpec& spec) const {
   const auto alias = aliases_.find(spec.name);
   const TensorInfo* info = find(alias != aliases_.end() ? alias->second : spec.name);
-  if (info == nullptr) fail<FormatError>(name_, "the tensor '{}' is missing", spec.name);
+  if (info == nullptr)
+    fail<FormatError>(name_, "the tensor '{}' is missing", name_in_file(spec.name));
   const bool transposed = spec.transposed && keeps_transposes();
   const Shape expected = transposed ? Shape{spec.shape[1], spec.shape[0]} : spec.shape;
   if (info->shape != expected) {
-    fail<FormatError>(name_, "the tensor '{}' is {}, but the config needs {}", info->name,
-                      info->shape, expected);
+    fail<FormatError>(name_, "the tensor '{}' is {}, but the config needs {}",
+                      name_in_file(info->name), info->shape, expected);
   }
   const DType stored = info->dtype;
   // The 8-bit floats come with scales that a plain conversion would ignore.
   if (!is_quantized(stored) && (!is_floating(stored) || byte_size(stored) == 1)) {
     fail<UnsupportedError>(name_, "the tensor '{}' is {}; weights must be f16, bf16, f32 or f64",
-                           info->name, stored);
+                           name_in_file(info->name), stored);
   }
   used_.insert(info->name);
   const DType usual = stored == DType::bf16 || is_quantized(stored) ? stored : DType::f16;
-  return {info, transposed, spec.shape,
+  return {spec.name, info, transposed, spec.shape,
           spec.shape.rank() < 2 ? DType::f32 : options_.dtype.value_or(usual)};
 }
 
 std::vector<Tensor> StoredWeights::get_stacked(std::span<const WeightSpec> specs) const {
   std::vector<Part> parts;
   for (const WeightSpec& spec : specs) parts.push_back(plan(spec));
+  if (rehearsed_ != nullptr) rehearsed_->insert(rehearsed_->end(), parts.begin(), parts.end());
   std::vector<Tensor> stacks;
   for (auto first = parts.begin(); first != parts.end();) {
     const auto end = std::find_if(first, parts.end(),
@@ -101,12 +82,15 @@ std::vector<Tensor> StoredWeights::get_stacked(std::span<const WeightSpec> specs
 
 Tensor StoredWeights::assemble(std::span<const Part> parts) const {
   const Part& first = parts.front();
+  Shape shape = first.shape;
+  for (const Part& part : parts.subspan(1)) shape[0] += part.shape[0];
+  if (rehearsed_ != nullptr && shape.rank() > 1) {
+    return view::broadcast(Tensor::empty({}, DType::f32, device()), shape);
+  }
   if (parts.size() == 1 && device().is_cpu() && !first.transposed &&
       first.dtype == first.info->dtype) {
     return view::contiguous(read_rows(*first.info, 0, first.shape[0]));
   }
-  Shape shape = first.shape;
-  for (const Part& part : parts.subspan(1)) shape[0] += part.shape[0];
   const auto try_as = [&](DType dtype) {
     Tensor stack = Tensor::empty(shape, dtype, device());
     int64_t row = 0;
@@ -122,30 +106,31 @@ Tensor StoredWeights::assemble(std::span<const Part> parts) const {
   return try_as(is_bf16 ? DType::bf16 : DType::f32);
 }
 
+Tensor StoredWeights::rows_of(const Part& part, int64_t first, int64_t count) const {
+  if (!part.transposed) return read_rows(*part.info, first, count);
+  // Each row of a transpose lies all over the stored tensor.
+  return view::narrow(view::transpose(read_rows(*part.info, 0, part.shape[1])), 0, first, count);
+}
+
 bool StoredWeights::fill_rows(const Tensor& destination, int64_t first_row,
                               const Part& part) const {
-  const TensorInfo& info = *part.info;
-  const bool may_overflow = destination.dtype() == DType::f16 && info.dtype != DType::f16;
-  // Each row of a transpose lies all over the stored tensor.
-  const Tensor whole =
-      part.transposed ? view::transpose(read_rows(info, 0, info.shape[0])) : Tensor();
-  return all_chunks(part.shape, [&](int64_t first, int64_t count) {
-    const Tensor rows = view::contiguous(
-        whole.defined() ? view::narrow(whole, 0, first, count) : read_rows(info, first, count),
-        destination.dtype());
+  const bool may_overflow = destination.dtype() == DType::f16 && part.info->dtype != DType::f16;
+  for (const auto [first, count] : row_pieces(part.shape)) {
+    const Tensor rows = view::contiguous(rows_of(part, first, count), destination.dtype());
     if (may_overflow && has_f16_infinity(rows)) return false;
-    view::narrow(destination, 0, first_row + first, count).write_bytes(bytes_of(rows));
-    return true;
-  });
+    write_rows(destination, first_row + first, rows);
+  }
+  return true;
 }
 
 bool StoredWeights::same_values(const TensorInfo& a, const TensorInfo& b) const {
   if (a.shape != b.shape || a.shape.rank() == 0) return false;
   const DType dtype = a.dtype == b.dtype ? a.dtype : promote(a.dtype, b.dtype);
-  return all_chunks(a.shape, [&](int64_t first, int64_t count) {
-    const Tensor left = view::contiguous(read_rows(a, first, count), dtype);
-    const Tensor right = view::contiguous(read_rows(b, first, count), dtype);
-    return std::memcmp(host_pointer(left), host_pointer(right), bytes_of(left).size()) == 0;
+  return std::ranges::all_of(row_pieces(a.shape), [&](const RowRange& rows) {
+    const Tensor left = view::contiguous(read_rows(a, rows.first, rows.count), dtype);
+    const Tensor right = view::contiguous(read_rows(b, rows.first, rows.count), dtype);
+    return std::memcmp(host_pointer(left), host_pointer(right), byte_size(dtype, left.numel())) ==
+           0;
   });
 }
 
@@ -181,7 +166,7 @@ void StoredWeights::check_unused(std::string_view block_prefix,
   for (const std::string& name : unused()) {
     if (std::ranges::any_of(skipped, [&](auto end) { return name.ends_with(end); })) continue;
     if (name.starts_with(block_prefix) || name.starts_with("lm_head.")) {
-      fail<FormatError>(name_, "the config has no place for the tensor '{}'", name);
+      fail<FormatError>(name_, "the config has no place for the tensor '{}'", name_in_file(name));
     }
     others.push_back(name);
   }

@@ -24,6 +24,9 @@ struct WeightSpec {
 /// Whether keys and values that weights of this dtype project are cached in f16, and not in f32.
 inline bool has_half_cache(DType weights) { return weights == DType::f16 || is_quantized(weights); }
 
+/// Of a contiguous f16 tensor on the CPU.
+bool has_f16_infinity(const Tensor& halves);
+
 class WeightSource {
  public:
   virtual ~WeightSource() = default;
@@ -51,6 +54,15 @@ class RandomWeights final : public WeightSource {
 /// device's tensors a few megabytes at a time, so nothing is ever held twice.
 class StoredWeights : public WeightSource {
  public:
+  /// A stored tensor, as a model asks for it.
+  struct Part {
+    std::string name;
+    const TensorInfo* info;
+    bool transposed;
+    Shape shape;  ///< in the model
+    DType dtype;
+  };
+
   const Device& device() const override { return options_.device; }
   std::vector<Tensor> get_stacked(std::span<const WeightSpec> specs) const override;
 
@@ -72,6 +84,12 @@ class StoredWeights : public WeightSource {
   void check_unused(std::string_view block_prefix,
                     std::initializer_list<std::string_view> skipped) const;
 
+  /// From now on get_stacked() adds what it is asked for to `parts`, and its matrices have no
+  /// values. Building a model then checks a checkpoint of any size without loading it.
+  void rehearse(std::vector<Part>& parts) { rehearsed_ = &parts; }
+  /// Rows of the part's shape, on the CPU, in the stored dtype.
+  Tensor rows_of(const Part& part, int64_t first, int64_t count) const;
+
  protected:
   /// `tensors` have transformers' names, and the shapes that the file gives them. Throws
   /// UnsupportedError for a dtype that `options` may not ask for.
@@ -82,15 +100,10 @@ class StoredWeights : public WeightSource {
   virtual Tensor read_rows(const TensorInfo& tensor, int64_t first, int64_t count) const = 0;
   /// False if the format stores every matrix as (out, in), whatever WeightSpec::transposed says.
   virtual bool keeps_transposes() const { return true; }
+  /// What errors call a tensor.
+  virtual std::string name_in_file(const std::string& name) const { return name; }
 
  private:
-  struct Part {
-    const TensorInfo* info;
-    bool transposed;
-    Shape shape;  // in the model
-    DType dtype;
-  };
-
   Part plan(const WeightSpec& spec) const;
   Tensor assemble(std::span<const Part> parts) const;
   /// False if a value would overflow on its way to f16.
@@ -103,6 +116,7 @@ class StoredWeights : public WeightSource {
   std::string prefix_;
   std::map<std::string, std::string> aliases_;
   mutable std::set<std::string> used_;
+  std::vector<Part>* rehearsed_ = nullptr;
 };
 
 class SafetensorsWeights final : public StoredWeights {

@@ -54,11 +54,9 @@ void check_rank(const Transformer& model, const TrainConfig& config) {
 std::unique_ptr<Transformer> load_for_training(const ModelFiles& files, TrainConfig& config,
                                                const Device& device) {
   const std::optional<DType> dtype =
-      config.lora
-          ? frozen_dtype(
-                parse_dtype(message("{}", summarize_model(files).dtype)).value_or(DType::f32),
-                config, device)
-          : DType::f32;
+      config.lora ? frozen_dtype(parse_dtype(summarize_model(files).dtype).value_or(DType::f32),
+                                 config, device)
+                  : DType::f32;
   std::unique_ptr<Transformer> model = load_model(files, {.device = device, .dtype = dtype});
   if (!config.lora) {
     merge_adapter(*model);

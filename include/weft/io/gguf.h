@@ -50,7 +50,7 @@ class Gguf {
   /// On the CPU the tensor maps the file where it can, and to a GPU it streams in small pieces.
   /// It may outlive this object, and changing it changes neither the file nor another read.
   Tensor read(std::string_view tensor, const Device& device = Device::cpu()) const;
-  /// `count` entries of the first of two or more axes, on the CPU.
+  /// `count` entries of the first axis, on the CPU.
   Tensor read_rows(std::string_view tensor, int64_t first, int64_t count) const;
 
  private:

@@ -18,10 +18,11 @@ struct LoadOptions {
   std::optional<DType> dtype;
 };
 
-/// The model that config.json describes, frozen and in eval mode. Throws NotFoundError,
-/// FormatError, or UnsupportedError for an architecture or a setting that Weft lacks.
+/// The model that config.json or a GGUF file describes, frozen and in eval mode. Throws
+/// NotFoundError, FormatError, or UnsupportedError for an architecture or a setting that Weft
+/// lacks.
 std::unique_ptr<Transformer> load_model(const ModelFiles& files, const LoadOptions& options = {});
-/// The same for a folder or a hub name; see resolve_model().
+/// The same for a folder, a GGUF file or a hub name; see resolve_model().
 std::unique_ptr<Transformer> load_model(std::string_view model, const LoadOptions& options = {});
 
 }  // namespace weft

@@ -84,17 +84,9 @@ TensorInfo Gguf::info(std::string_view tensor) const {
 }
 
 Tensor Gguf::read_rows(std::string_view tensor, int64_t first, int64_t count) const {
-  auto [stored_name, dtype, shape] = info(tensor);
-  if (shape.rank() < 2) fail<ShapeError>(name(), "'{}' is {}, which has no rows", tensor, shape);
-  if (first < 0 || count < 0 || count > shape[0] - first) {
-    fail<IndexError>(name(), "'{}' is {}, so it lacks {} rows from row {}", tensor, shape, count,
-                     first);
-  }
+  const TensorInfo stored = info(tensor);
   const Location& location = locations_.find(tensor)->second;
-  shape[0] = first;
-  const uint64_t offset = location.offset + byte_size(dtype, shape.numel());
-  shape[0] = count;
-  return read_elements(*location.source, offset, shape, dtype);
+  return read_row_range(*location.source, location.offset, stored, first, count);
 }
 
 Tensor Gguf::read(std::string_view tensor, const Device& device) const {
