@@ -10,6 +10,7 @@ import time
 import numpy as np
 import pytest
 from filelock import FileLock
+from gguf_support import write_gguf
 from huggingface_hub import hf_hub_download, scan_cache_dir, try_to_load_from_cache
 from mock_hub import MockHub, etag_of
 from safetensors.numpy import save
@@ -341,3 +342,18 @@ def test_a_bar_on_a_terminal_and_lines_otherwise(weft, hub, tmp_path):
     assert f"\r{WEIGHTS} [#######" in shown
     lines = weft("inspect", NAME).stderr
     assert f"downloaded {WEIGHTS}" in lines and "\x1b" not in lines
+
+
+def test_gguf_files_are_fetched_and_listed_one_by_one(weft, hub, tmp_path):
+    tensors = {name: np.ones(4, np.float32) for name in "abc"}
+    write_gguf(tmp_path / "a.gguf", "llama", {}, tensors)
+    write_gguf(tmp_path / "b.gguf", "qwen2", {}, tensors, split_max_tensors=2)
+    files = {f"q4/{path.name}": path.read_bytes() for path in tmp_path.glob("*.gguf")}
+    hub.publish(files | CONFIG)
+    names = [f"{NAME}:q4/a.gguf", f"{NAME}:q4/b-00001-of-00002.gguf"]
+    assert [parameters(weft, name) for name in names] == [12, 12]
+    assert hub.downloads() == set(files)
+    rows = weft.json("models")
+    listed = [(row["name"], row["architecture"], row["status"]) for row in rows]
+    assert listed == [(names[0], "llama", "complete"), (names[1], "qwen2", "complete")]
+    assert sum(row["bytes"] for row in rows) == sum(map(len, files.values()))
