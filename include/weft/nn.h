@@ -3,6 +3,8 @@
 
 #include "weft/nn/attention.h"
 #include "weft/nn/conv.h"
+#include "weft/nn/delta.h"
+#include "weft/nn/delta_statistics.h"
 #include "weft/nn/init.h"
 #include "weft/nn/kv_cache.h"
 #include "weft/nn/layers.h"

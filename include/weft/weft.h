@@ -16,6 +16,7 @@
 #include "weft/log.h"
 #include "weft/models/adapter.h"
 #include "weft/models/create.h"
+#include "weft/models/ddl.h"
 #include "weft/models/gpt2.h"
 #include "weft/models/llama.h"
 #include "weft/models/load.h"

@@ -31,4 +31,9 @@ std::unique_ptr<Transformer> load_llama(const Json& json, StoredWeights& weights
 std::unique_ptr<Transformer> create_llama(std::string_view architecture, const ModelSizes& sizes,
                                           const Device& device, uint64_t seed);
 
+std::unique_ptr<Transformer> load_ddl(const Json& json, StoredWeights& weights);
+std::unique_ptr<Transformer> create_ddl(std::string_view architecture, const ModelSizes& sizes,
+                                        const Device& device, uint64_t seed);
+std::vector<std::string> ddl_settings(std::string_view architecture);
+
 }  // namespace weft

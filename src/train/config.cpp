@@ -20,6 +20,8 @@ constexpr double largest_size = 1 << 20;
 constexpr double largest_number = 3e38;  // within f32
 constexpr double below_one = 0.999999;
 
+constexpr std::string_view model_prefix = "model.";
+
 enum Resume { fixed, loose };
 
 struct Field {
@@ -118,10 +120,14 @@ void assign_text(std::optional<T>& target, std::string_view key, std::string_vie
   }
 }
 
-const Field* find_field(std::string_view key) {
+std::string with_underscores(std::string_view key) {
   std::string name(key);
   std::ranges::replace(name, '-', '_');
-  const Field* found = std::ranges::find(fields, name, &Field::key);
+  return name;
+}
+
+const Field* find_field(std::string_view key) {
+  const Field* found = std::ranges::find(fields, with_underscores(key), &Field::key);
   return found == std::end(fields) ? nullptr : found;
 }
 
@@ -129,7 +135,7 @@ std::string not_a_setting() {
   std::string text = "is not a setting; the settings are";
   for (const Field& field : fields)
     text += message("{} {}", &field == fields ? "" : ",", field.key);
-  return text;
+  return text + ", and model.KEY for an architecture's own";
 }
 
 void check_choice(std::string_view key, const std::optional<std::string>& value,
@@ -149,6 +155,7 @@ Json train::to_json(const TrainConfig& config) {
       if (config.*member) json.set(field.key, *(config.*member));
     });
   }
+  for (const auto& [key, value] : config.model) json.set(message("{}{}", model_prefix, key), value);
   return json;
 }
 
@@ -156,6 +163,10 @@ TrainConfig train::config_from_json(const Json& json) {
   TrainConfig config;
   for (const Json::Member& entry : json.members()) {
     const Json value = json[entry.first];
+    if (entry.first.starts_with(model_prefix)) {
+      config.set(entry.first, value.is_string() ? value.as_string() : value.dump());
+      continue;
+    }
     const Field* field = find_field(entry.first);
     if (field == nullptr) value.reject(not_a_setting());
     with_member(*field, [&](auto member) { assign(config.*member, value); });
@@ -163,7 +174,9 @@ TrainConfig train::config_from_json(const Json& json) {
   return config;
 }
 
-bool train::may_change_on_resume(std::string_view key) { return find_field(key)->resume == loose; }
+bool train::may_change_on_resume(std::string_view key) {
+  return !key.starts_with(model_prefix) && find_field(key)->resume == loose;
+}
 
 std::vector<TrainConfig::Setting> TrainConfig::settings() {
   std::vector<Setting> list;
@@ -182,6 +195,10 @@ TrainConfig TrainConfig::from_file(const std::filesystem::path& path) {
 }
 
 void TrainConfig::set(std::string_view key, std::string_view value) {
+  if (key.starts_with(model_prefix)) {
+    model[with_underscores(key.substr(model_prefix.size()))] = value;
+    return;
+  }
   const Field* field = find_field(key);
   if (field == nullptr) fail<ArgumentError>("train", "'{}' {}", key, not_a_setting());
   with_member(*field, [&](auto member) { assign_text(this->*member, field->key, value); });
@@ -196,6 +213,7 @@ void TrainConfig::set(std::string_view assignment) {
 }
 
 void TrainConfig::fill_from(const TrainConfig& defaults) {
+  model.insert(defaults.model.begin(), defaults.model.end());
   for (const Field& field : fields) {
     with_member(field, [&](auto member) {
       if (!(this->*member)) this->*member = defaults.*member;

@@ -4,11 +4,13 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "weft/ops/layout.h"
+#include "weft/ops/reduce.h"
 
 namespace weft::train {
 namespace {
 
-constexpr int64_t opening_tokens = 4;
+constexpr int64_t opening_tokens = 4, diagnostic_tokens = 2048;
 
 int64_t share_of(int64_t count, double share) {
   return static_cast<int64_t>(std::ceil(share * static_cast<double>(count)));
@@ -71,6 +73,31 @@ TokenBatch Dataset::batch(const BatchShape& shape, uint64_t seed, int64_t step) 
 
 double Dataset::loss(Trainer& trainer) const {
   return (is_chat() ? trainer.evaluate(conversations_) : trainer.evaluate(text_)).item();
+}
+
+Tensor Dataset::diagnostic_ids(int64_t context) const {
+  if (is_chat()) {
+    const std::vector<int32_t>& ids = conversations_.front().ids;
+    return slice(Tensor::from(ids, {1, std::ssize(ids)}), 1, 0, context);
+  }
+  const int64_t length = std::min(context, text_.size());
+  const int64_t windows = std::max<int64_t>(1, std::min(diagnostic_tokens, text_.size()) / length);
+  std::vector<int32_t> ids(windows * length);
+  text_.read(0, ids);
+  return Tensor::from(ids, {windows, length});
+}
+
+std::map<std::string, double> Dataset::diagnostics(const Transformer& model,
+                                                   int64_t context) const {
+  const std::vector<nn::NamedTensor> named = model.diagnostics(diagnostic_ids(context));
+  if (named.empty()) return {};
+  std::vector<Tensor> means;
+  means.reserve(named.size());
+  for (const auto& [name, value] : named) means.push_back(mean(cast(value, DType::f32)));
+  const std::vector<float> numbers = stack(means).to_vector();
+  std::map<std::string, double> found;
+  for (size_t i = 0; i < named.size(); ++i) found[named[i].name] = numbers[i];
+  return found;
 }
 
 }  // namespace weft::train

@@ -32,8 +32,13 @@ class Dataset {
   /// See shuffled_batch() and Trainer::evaluate().
   TokenBatch batch(const BatchShape& shape, uint64_t seed, int64_t step) const;
   double loss(Trainer& trainer) const;
+  /// The means of Transformer::diagnostics(). They always come from the first few windows, or the
+  /// first conversation, so that their curves show the model's change alone.
+  std::map<std::string, double> diagnostics(const Transformer& model, int64_t context) const;
 
  private:
+  Tensor diagnostic_ids(int64_t context) const;
+
   TokenData text_;
   std::vector<ChatExample> conversations_;
 };

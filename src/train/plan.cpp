@@ -42,7 +42,8 @@ void check_request(const TrainConfig& config) {
   if (!config.lora && shapes_an_adapter(config)) {
     fail<ArgumentError>("train", "--lora-alpha, --lora-dropout and --lora-targets need --lora");
   }
-  if (!config.from) return check_architecture(*config.arch);
+  if (!config.from) return check_architecture(*config.arch, config.model);
+  if (!config.model.empty()) fail<ArgumentError>("train", "--from fixes the model's settings");
   if (config.layers || config.heads || config.width || config.bias) {
     fail<ArgumentError>("train", "--from fixes the model's layers, heads, width and biases");
   }

@@ -215,6 +215,9 @@ class TrainingRun::State {
     if (!evaluates) return log(rows);
     const double loss = plan_.val_data.loss(trainer_);
     if (std::isfinite(loss)) rows.back().val_loss = loss;
+    trainer_.between_steps([&] {
+      rows.back().extra.merge(plan_.val_data.diagnostics(*plan_.model, *config().context));
+    });
     log(rows);
     summary().val_loss = check_finite(loss);
     if (*config().sample_tokens > 0) write_sample();

@@ -66,7 +66,8 @@ std::unique_ptr<Transformer> new_model(const TrainConfig& config, int64_t vocab_
                          .context_length = *config.context,
                          .width = *config.width,
                          .layers = *config.layers,
-                         .heads = *config.heads};
+                         .heads = *config.heads,
+                         .settings = config.model};
   return create_model(*config.arch, sizes, device, *config.seed);
 }
 

@@ -146,6 +146,11 @@ std::vector<OpCase> make_cases() {
     {"avg_pool1d", one, OP(avg_pool1d(x[0], 3, {.stride = 1, .padding = 1}))},
     {"avg_pool2d", image, OP(avg_pool2d(x[0], 2))},
 
+    {"delta_update", {{3, 5, 2}, {3, 5}, {3}, {3, 2}}, OP(delta_update(x[0], x[1], x[2], x[3]))},
+    {"delta_controls", {{2, 3, 5}, {5}, {1, 5}, {1}, {2, 5}, {2}},
+     OP(delta_controls(x[0], {{x[2], x[3], true, 2}, {x[4], x[5], false, 4}, x[1]}))},
+    {"short_conv", {{2, 4, 3, 2}, {3, 2, 2, 3}}, OP(short_conv(x[0], x[1]) + x[0])},
+
     // PyTorch draws other numbers, so it does not check these.
     {"random_dropout", twins, OP(dropout(reseeded(x[0]), 0.4, x[1]))},
     {"random_attention", {{2, 2, 2, 4}, {2, 35, 1, 4}, {2, 35, 1, 4}},

@@ -34,6 +34,22 @@ def block(x, up, down, gain):
     return x + F.linear(F.gelu(F.linear(layer_norm(x, gain), up)), down)
 
 
+def delta_update(state, h, beta, value):
+    k = (h / (h.square().sum(-1, True) + 1e-10).sqrt())[..., None]
+    beta = beta[:, None, None]
+    return (torch.eye(5) - beta * k @ k.mT) @ state + beta * k @ value[:, None]
+
+
+def delta_controls(x, gain, gate, gate_bias, value, value_bias):
+    beta = 2 * F.linear(F.rms_norm(x, (5,), gain, 1e-5), gate, gate_bias).sigmoid()
+    return torch.cat([beta, 4 * F.linear(x, value, value_bias).sigmoid()], -1)
+
+
+def short_conv(x, weight):
+    y = F.conv1d(F.pad(x.flatten(2).mT, (2, 0)), weight.flatten(0, 1), groups=3)
+    return y.mT.unflatten(2, (3, 2))
+
+
 def causal(q, k):
     return torch.ones(q.shape[1], k.shape[1]).tril(k.shape[1] - q.shape[1]).bool()
 
@@ -143,6 +159,9 @@ CASES = {name: getattr(torch, name) for name in SAME_NAME} | {
     "max_pool2d": lambda x: F.max_pool2d(x, (3, 2), 2, 1),
     "avg_pool1d": lambda x: F.avg_pool1d(x, 3, 1, 1),
     "avg_pool2d": lambda x: F.avg_pool2d(x, 2),
+    "delta_update": delta_update,
+    "delta_controls": delta_controls,
+    "short_conv": lambda x, w: short_conv(x, w) + x,
 }
 
 

@@ -114,7 +114,10 @@ std::vector<std::string> ProgressDisplay::dashboard() const {
   lines.insert(lines.begin(), "");
   std::string values = message("{}  rate {:.2e}  gradient norm {:.3g}", losses(row),
                                row.learning_rate, row.gradient_norm);
-  for (const auto& [name, value] : row.extra) values += message("  {} {:.3g}", name, value);
+  for (const auto& [name, value] : row.extra) {
+    // Those of single layers are too many for a line.
+    if (name.find('/') == std::string::npos) values += message("  {} {:.3g}", name, value);
+  }
   const int64_t filled = bar_columns * row.step / *run_.config().steps;
   lines.push_back(values);
   lines.push_back(

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,6 +57,8 @@ struct TrainConfig {
   std::optional<std::string> arch;
   std::optional<std::string> from;  ///< a model to fine-tune
   std::optional<int64_t> layers, heads, width, context;
+  /// The architecture's own settings. Their keys have "model." before them in set() and in files.
+  std::map<std::string, std::string> model;
   std::optional<bool> bias;  ///< false keeps a new model's biases at zero
   std::optional<double> dropout;
   std::optional<std::vector<std::string>> freeze;  ///< parts of parameter names; * is a wildcard

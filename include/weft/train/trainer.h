@@ -26,10 +26,11 @@ struct StepMetrics {
   int64_t step = 0;  ///< counted from 1
   double loss = 0;   ///< the mean over the batch's counted tokens, before the update
   double learning_rate = 0;
-  double gradient_norm = 0;             ///< before clipping
-  bool skipped = false;                 ///< the gradients were not finite, so nothing changed
-  std::optional<double> val_loss;       ///< after the update, if a run evaluated then
-  std::map<std::string, double> extra;  ///< Transformer::metrics(), averaged as the loss is
+  double gradient_norm = 0;        ///< before clipping
+  bool skipped = false;            ///< the gradients were not finite, so nothing changed
+  std::optional<double> val_loss;  ///< after the update, if a run evaluated then
+  /// Transformer::metrics(), averaged as the loss is, and diagnostics() if a run evaluated.
+  std::map<std::string, double> extra;
 };
 
 /// Trains a language model one batch at a time. On a GPU a step is captured once and replayed, and
