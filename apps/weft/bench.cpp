@@ -31,6 +31,8 @@ class Bench final : public Command {
     flags.option("--plot", plot_, "With --kernels: draw the results").value_name("F.svg");
     flags.option("--train", train_, "Time a training step instead of a model's inference");
     flags.option("--preset", training_.preset, "With --train: the model (default: gpt2)");
+    flags.option("--arch", training_.arch, "With --train: an architecture, or several to compare")
+        .value_name("A,B,…");
     flags.option("--batch", training_.batch, "With --train: sequences a step (default: 8)");
     flags.option("--context", training_.context, "With --train: tokens in a sequence");
     flags.option("--precision", training_.precision, "With --train: f32 or mixed");
@@ -53,8 +55,8 @@ class Bench final : public Command {
     if (kernels_ && train_) fail<ArgumentError>("bench", "give --kernels or --train, not both");
     for (const std::string& setting : settings_) training_.set(setting);
     if (!train_ && training_ != TrainConfig()) {
-      fail<ArgumentError>("bench",
-                          "--preset, --batch, --context, --precision and --set need --train");
+      fail<ArgumentError>(
+          "bench", "--preset, --arch, --batch, --context, --precision and --set need --train");
     }
     if (!kernels_ && (plot_ || !filter_.empty())) {
       fail<ArgumentError>("bench", "--plot and --filter need --kernels");
@@ -64,9 +66,11 @@ class Bench final : public Command {
   }
 
   void run_training(const Context& context) const {
-    const Json report = bench_training(training_, context.open_device(), options_.repeats,
-                                       context.max_memory.bytes);
-    context.json ? print_json(report) : print_training_report(report);
+    const bool compares = training_.arch.value_or("").find(',') != std::string::npos;
+    const Json report = (compares ? bench_architectures : bench_training)(
+        training_, context.open_device(), options_.repeats, context.max_memory.bytes);
+    if (context.json) return print_json(report);
+    compares ? print_architectures_report(report) : print_training_report(report);
   }
 
   void run_model(const Context& context) const {

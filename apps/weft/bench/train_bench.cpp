@@ -9,6 +9,7 @@
 #include "timing.h"
 #include "train/defaults.h"
 #include "train/setup.h"
+#include "weft/models/create.h"
 
 namespace weft::cli {
 namespace {
@@ -24,6 +25,47 @@ TokenData random_tokens(int64_t vocab_size, uint64_t seed) {
   std::vector<int32_t> ids(corpus_tokens);
   for (int32_t& id : ids) id = static_cast<int32_t>(random() % vocab_size);
   return TokenData(ids);
+}
+
+std::vector<TrainConfig> each_architecture(const TrainConfig& all) {
+  std::vector<TrainConfig> configs;
+  ModelSettings unused = all.model;
+  for (size_t start = 0; start <= all.arch->size();) {
+    TrainConfig& config = configs.emplace_back(all);
+    config.arch = all.arch->substr(start, all.arch->find(',', start) - start);
+    start += config.arch->size() + 1;
+    config.model.clear();
+    for (const std::string& key : architecture_settings(*config.arch)) {
+      if (all.model.contains(key)) config.model[key] = all.model.at(key);
+      unused.erase(key);
+    }
+  }
+  check_architecture(*configs.back().arch, unused);
+  return configs;
+}
+
+std::string whole_number(const Json& report, const char* key) {
+  return with_commas(std::llround(report[key].as<double>()));
+}
+
+std::string sizes_line(const Json& report) {
+  return message("{}; batch {} (micro-batch {}) x {}; median of {} runs\n\n",
+                 report["precision"].as_string(), whole_number(report, "batch"),
+                 whole_number(report, "micro_batch"), whole_number(report, "context"),
+                 whole_number(report, "repeats"));
+}
+
+std::vector<std::string> speed_headings() {
+  return {"ms a step", "tokens/s", "slowest", "fastest", "dispatches", "peak memory"};
+}
+
+std::vector<std::string> speed_cells(const Json& report) {
+  return {message("{:.2f}", 1e3 * report["step_seconds"].as<double>()),
+          whole_number(report, "tokens_per_second"),
+          whole_number(report, "slowest"),
+          whole_number(report, "fastest"),
+          whole_number(report, "dispatches"),
+          format_bytes(report["peak_bytes"].as<uint64_t>())};
 }
 
 }  // namespace
@@ -78,22 +120,42 @@ Json bench_training(TrainConfig config, const Device& device, int repeats, uint6
                        {"last_loss", history.back().loss}});
 }
 
+Json bench_architectures(TrainConfig config, const Device& device, int repeats,
+                         uint64_t max_memory) {
+  config.fill_from({.arch = "gpt2"});
+  Json reports = Json::array();
+  double first_speed = 0;
+  for (const TrainConfig& own : each_architecture(config)) {
+    device.release_cached_memory();
+    device.reset_peak_memory();
+    Json report = bench_training(own, device, repeats, max_memory);
+    const auto speed = report["tokens_per_second"].as<double>();
+    if (first_speed == 0) first_speed = speed;
+    reports.push_back(report.set("share", speed / first_speed));
+  }
+  return Json::object({{"architectures", reports}});
+}
+
 void print_training_report(const Json& report) {
-  const auto whole = [&](const char* key) {
-    return with_commas(std::llround(report[key].as<double>()));
-  };
-  print(message("{}, {} parameters, {}; batch {} (micro-batch {}) x {}; median of {} runs\n\n",
-                report["architecture"].as_string(), whole("parameters"),
-                report["precision"].as_string(), whole("batch"), whole("micro_batch"),
-                whole("context"), whole("repeats")));
-  print_table({{"ms a step", "tokens/s", "slowest", "fastest", "dispatches", "peak memory"},
-               {message("{:.2f}", 1e3 * report["step_seconds"].as<double>()),
-                whole("tokens_per_second"), whole("slowest"), whole("fastest"), whole("dispatches"),
-                format_bytes(report["peak_bytes"].as<uint64_t>())}},
-              "rrrrrr");
+  print(message("{}, {} parameters, {}", report["architecture"].as_string(),
+                whole_number(report, "parameters"), sizes_line(report)));
+  print_table({speed_headings(), speed_cells(report)}, "rrrrrr");
   print(message("\nthe loss went from {:.4f} to {:.4f} in {} steps, of which {} were skipped\n",
-                report["first_loss"].as<double>(), report["last_loss"].as<double>(), whole("steps"),
-                whole("skipped_steps")));
+                report["first_loss"].as<double>(), report["last_loss"].as<double>(),
+                whole_number(report, "steps"), whole_number(report, "skipped_steps")));
+}
+
+void print_architectures_report(const Json& report) {
+  const Json reports = report["architectures"];
+  print(sizes_line(reports.items().front()));
+  std::vector<std::vector<std::string>> rows = {speed_headings()};
+  rows.back().insert(rows.back().begin(), {"architecture", "parameters", "share"});
+  for (const Json& own : reports.items()) {
+    std::vector<std::string>& row = rows.emplace_back(speed_cells(own));
+    row.insert(row.begin(), {own["architecture"].as_string(), whole_number(own, "parameters"),
+                             message("{:.3f}", own["share"].as<double>())});
+  }
+  print_table(rows, "lrrrrrrrr");
 }
 
 }  // namespace weft::cli

@@ -12,6 +12,12 @@ namespace weft::cli {
 /// and the batch to 8.
 Json bench_training(TrainConfig config, const Device& device, int repeats, uint64_t max_memory);
 
+/// The same for each architecture in a list with commas, with its share of the first one's speed.
+/// Each gets those of the model's settings that it has.
+Json bench_architectures(TrainConfig config, const Device& device, int repeats,
+                         uint64_t max_memory);
+
 void print_training_report(const Json& report);
+void print_architectures_report(const Json& report);
 
 }  // namespace weft::cli
