@@ -47,7 +47,7 @@ constexpr Field fields[] = {
     {"tokenizer", &C::tokenizer, fixed, "char, bpe, bpe:N or a MODEL"},
     {"chat_template", &C::chat_template, fixed, "A Jinja file, in place of the model's own"},
     {"cache_dir", &C::cache_dir, loose, "The folder for tokenised corpora"},
-    {"arch", &C::arch, fixed, "The architecture of a new model (default: gpt2)"},
+    {"arch", &C::arch, fixed, "A new model's architecture, such as llama (default: gpt2)"},
     {"from", &C::from, fixed, "A MODEL to fine-tune"},
     {"layers", &C::layers, fixed, "Blocks in a new model", 1, 4096},
     {"heads", &C::heads, fixed, "Attention heads in a new model", 1, largest_size},

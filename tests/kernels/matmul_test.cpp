@@ -42,8 +42,8 @@ class Matmul : public KernelTest {
     const Values a = args.norm ? norm_of(values_of(args.a), k, *args.norm) : values_of(args.a);
     const Values columns = values_of(view::transpose(args.b));
     const Values bias = args.bias.defined() ? values_of(args.bias) : Values(n);
-    Values z(args.out.numel());
-    for (int64_t i = 0; i < args.out.numel(); ++i) {
+    Values z(args.a.size(0) * m * n);
+    for (int64_t i = 0; i < std::ssize(z); ++i) {
       const double* const row = &a[i / n * k];
       const double* const column = &columns[(i / n / m * n + i % n) * k];
       double sum = bias[i % n];
@@ -57,8 +57,12 @@ class Matmul : public KernelTest {
     SCOPED_TRACE(message("{} strides {} times {} strides {} to {}", describe(args.a),
                          args.a.strides(), describe(args.b), args.b.strides(), args.out.dtype()));
     const Values z = product(args);
-    Values expected = args.residual.defined() ? values_of(args.residual) : Values(z.size());
-    for (size_t i = 0; i < z.size(); ++i) expected[i] += activate(args.activation, z[i]);
+    Values expected = args.residual.defined() ? values_of(args.residual) : Values(args.out.numel());
+    const int64_t n = args.out.size(2);
+    for (int64_t i = 0; i < std::ssize(expected); ++i) {
+      const int64_t at = args.gated ? i + i / n * n : i;
+      expected[i] += activate(args.activation, z[at]) * (args.gated ? z[at + n] : 1);
+    }
     const bool may_round_a = !device().is_cpu() && args.b.dtype() == f16;
     const double tolerance = tolerance_of(args.out.dtype()) + (may_round_a ? 3e-3 : 0);
     backend().matmul(args);
@@ -192,6 +196,20 @@ TEST_P(Matmul, NormsWithoutBiasOrGain) {
       args.norm = &norm;
       check(args);
     }
+  }
+}
+
+TEST_P(Matmul, Gated) {
+  for (const Size size : few_and_many_rows) {
+    const bool is_whole = size.n % 8 == 0;
+    const RowNorm norm{.gain = input({size.k}, f32, dense, 0.5), .centred = false};
+    MatmulArgs args =
+        operands({size.m, size.k, 2 * size.n}, f32, dense, is_whole ? f16 : f32, transposed);
+    args.out = output({1, size.m, size.n}, f32, is_whole ? dense : padded);
+    args.norm = is_whole ? &norm : nullptr;
+    args.activation = is_whole ? Activation::silu : Activation::gelu;
+    args.gated = true;
+    check(args);
   }
 }
 

@@ -41,6 +41,12 @@ Tensor block(const Tensors& x) {
   return linear(up, x[2], {.residual = x[0]});
 }
 
+// An eighth and a sixteenth of a turn, which the fixed-point angles hold exactly.
+Tensor turned(const Tensor& x, RopeLayout layout) {
+  const Rope rotation{Tensor::from<uint32_t>({1U << 29, 1U << 28}, {2}, x.device()), layout, 1.5};
+  return rope(x, ints({0, 1, 2, 5, 3, 99}, {2, 3}, x), rotation, 2);
+}
+
 #define OP(...) [](const Tensors& x) -> Tensor { return __VA_ARGS__; }
 #define UNARY(name) {#name, one, OP(name(x[0]))}
 #define POSITIVE(name) {#name, one, OP(name(positive(x[0])))}
@@ -110,11 +116,18 @@ std::vector<OpCase> make_cases() {
     {"linear_gelu_tanh", layer, OP(fused_linear(x, Activation::gelu_tanh))},
     {"linear_silu_rms", layer, OP(fused_linear(x, Activation::silu, NormKind::rms))},
     {"linear_one_tensor", {{4, 4}}, OP(linear(x[0], x[0], {.norm = NormOptions(), .residual = x[0]}))},
+    UNARY(gate),
+    {"linear_gated", {{3, 4}, {6, 4}, {4}},
+     OP(linear(x[0], x[1], {.norm = NormOptions{x[2]}, .activation = Activation::silu, .gated = true}))},
+    {"linear_gated_gelu", {{3, 4}, {6, 4}, {6}, {3, 3}},
+     OP(linear(x[0], x[1], {.bias = x[2], .activation = Activation::gelu, .gated = true, .residual = x[3]}))},
     {"block", mlp, block},
     {"block_checkpointed", mlp, OP(checkpoint(block, x))},
     {"embedding", {{5, 4}, {3, 4}},
      OP(embedding(x[0], ints({1, 1, 3, 1, 0, 4}, {2, 3}, x[0]), {.residual = x[1]}))},
 
+    {"rope_halves", {{2, 3, 3, 6}}, OP(turned(x[0], RopeLayout::halves))},
+    {"rope_interleaved", {{2, 3, 3, 6}}, OP(turned(x[0], RopeLayout::interleaved))},
     {"attention", qkv, OP(attention(x[0], x[1], x[2], {.scale = 0.3}))},
     {"attention_masked", qkv,
      OP(attention(x[0], x[1], x[2], {.causal = true, .key_mask = key_mask(x[0])}))},

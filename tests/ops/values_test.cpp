@@ -211,6 +211,15 @@ TEST(OpErrors, NameTheOpAndTheCause) {
   REFUSES(ShapeError, "the key mask", attention(q, q, q, {.key_mask = x}));
   REFUSES(ShapeError, "[packed_attention]", packed_attention(q, 2));
   REFUSES(ArgumentError, "[cached_attention]", cached_attention(q, q, q, {}));
+  REFUSES(ShapeError, "[gate]", gate(x));
+  REFUSES(ShapeError, "even count of rows", linear(x, ones({3, 3}), {.gated = true}));
+  REFUSES(ArgumentError, "[rope] the size must be even", make_rope({.size = 3}));
+  REFUSES(ArgumentError, "1 divisors do not fit 2", make_rope({.size = 4, .divisors = {2}}));
+  REFUSES(ArgumentError, "original context", make_rope({.size = 4, .scaling = RopeScaling::yarn}));
+  REFUSES(ArgumentError, "[rope] a rope needs", rope(q, arange(1), {}));
+  REFUSES(ShapeError, "32 pairs does not fit", rope(q, arange(1), make_rope({.size = 64})));
+  REFUSES(ShapeError, "[rope] positions", rope(q, arange(9), make_rope({.size = 2})));
+  REFUSES(IndexError, "cannot turn 9", rope(q, arange(1), make_rope({.size = 2}), 9));
   REFUSES(ShapeError, "[conv2d] the channels", conv2d(q, q, {.groups = 2}));
   REFUSES(ShapeError, "[conv2d] a window of 3", conv2d(q, q, {.dilation = 2}));
   REFUSES(ArgumentError, "[max_pool2d] the padding", max_pool2d(q, 2, {.padding = 2}));

@@ -50,6 +50,25 @@ def short_conv(x, weight):
     return y.mT.unflatten(2, (3, 2))
 
 
+def gate(x, activation=F.silu):
+    first, second = x.chunk(2, -1)
+    return activation(first) * second
+
+
+def rope(first, second):
+    """Turns the pairs of these columns, in two of the heads, as complex numbers."""
+    turns = torch.tensor([[0, 1, 2], [5, 3, 99]]).double()[..., None, None] / torch.tensor([8, 16])
+
+    def turn(x):
+        pairs = torch.complex(x[..., :2, first], x[..., :2, second])
+        pairs = 1.5 * pairs * torch.exp(2j * math.pi * turns)
+        y = x.clone()
+        y[..., :2, first], y[..., :2, second] = pairs.real, pairs.imag
+        return y
+
+    return turn
+
+
 def causal(q, k):
     return torch.ones(q.shape[1], k.shape[1]).tril(k.shape[1] - q.shape[1]).bool()
 
@@ -136,6 +155,11 @@ CASES = {name: getattr(torch, name) for name in SAME_NAME} | {
     "block": block,
     "block_checkpointed": block,
     "embedding": lambda table, r: table[torch.tensor([[1, 1, 3], [1, 0, 4]])] + r,
+    "gate": gate,
+    "linear_gated": lambda x, w, gain: gate(F.linear(layer_norm(x, gain), w)),
+    "linear_gated_gelu": lambda x, w, b, r: gate(F.linear(x, w, b), F.gelu) + r,
+    "rope_halves": rope([0, 1], [2, 3]),
+    "rope_interleaved": rope([0, 2], [1, 3]),
     "attention": lambda q, k, v: attention(q, k, v, scale=0.3),
     "attention_masked": lambda q, k, v: attention(q, k, v, causal(q, k) & KEY_MASK[:, None, None]),
     "attention_one_tensor": lambda x: attention(x, x, x),
