@@ -109,7 +109,7 @@ def test_a_new_model_learns_and_loads(weft, tmp_path, preset):
     sizes = ["--layers", 2, "--width", 48, "--batch", 4, "--tokenizer", "bpe:280", "--lr", 5e-3]
     flags = ["--arch", "llama", "--preset", preset, "--steps", 20, *sizes]
     summary, saved, model = train(weft, tmp_path, *flags)
-    assert summary["val_loss"] < summary["initial_val_loss"] - 1
+    assert summary["val_loss"] < np.log(model.config.vocab_size) - 1
     assert model.config.model_type == "llama"
     flags = [
         "--dtype",
