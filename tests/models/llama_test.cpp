@@ -16,7 +16,11 @@ namespace weft::test {
 namespace {
 
 using NamedTensors = std::map<std::string, Tensor>;
-using Packing = std::map<std::string, DType>;  // by the name of a module, such as "v_proj"
+// By the end of a module's name, such as "v_proj". The last match wins.
+using Packing = std::vector<std::pair<std::string, DType>>;
+
+// The CPU rounds the inputs of quantized products to 8 bits.
+constexpr double quantized_tolerance = 0.1;
 
 Tensor batch(int64_t rows, int64_t length) {
   return Tensor::from(some_ids(rows * length), {rows, length});
@@ -66,8 +70,7 @@ struct Checkpoint {
       Tensor& stored = tensors[name] = detach(weight);
       if (weight.rank() == 1) stored += 0.1 * random_tensor(weight.shape(), tensors.size());
       for (const auto& [module, dtype] : packing) {
-        if (!name.ends_with(module + ".weight")) continue;
-        stored = is_quantized(dtype) ? quantize(stored, dtype) : cast(stored, dtype);
+        if (name.ends_with(module + ".weight")) stored = quantize(weight, dtype);
       }
     }
   }
@@ -121,9 +124,18 @@ TEST_P(LlamaOnGpu, ADecodedLayerTakesFiveDispatches) {
     };
     return dispatches(2) - dispatches(1);
   };
-  EXPECT_EQ(per_layer("llama", 40), 5);
-  EXPECT_EQ(per_layer("llama", 260), 6);
-  EXPECT_EQ(per_layer("qwen3", 40), 7);
+  // With only 8 bindings, attention has no room for the rope, so q and k are turned first.
+  const uint64_t turns = GetParam() == "baseline" ? 2 : 0;
+  EXPECT_EQ(per_layer("llama", 40), 5 + turns);
+  EXPECT_EQ(per_layer("llama", 260), 6 + turns);
+  EXPECT_EQ(per_layer("qwen3", 40), 7 + turns);
+}
+
+TEST(Llama, RunsAMixOfQuantizedTypesOnTheRichestDevice) {
+  using enum DType;
+  const Checkpoint checkpoint(tiny_llama(), {{"_proj", q4_0}, {"v_proj", q8_0}, {"tokens", q8_0}});
+  const auto model = checkpoint.load(device_for(device_forms().back()), std::nullopt);
+  check_decoding(*model, *checkpoint.load(), quantized_tolerance);
 }
 
 TEST(Llama, StacksOnlyNeighboursOfOneDtype) {
@@ -142,7 +154,7 @@ TEST(Llama, StacksOnlyNeighboursOfOneDtype) {
     }
     EXPECT_EQ(model->cache_layout()->dtype, f16);
     const auto exact = checkpoint.load();
-    check_decoding(*model, *exact, 0.1);  // the CPU rounds the products' inputs to 8 bits
+    check_decoding(*model, *exact, quantized_tolerance);
 
     ASSERT_EQ(model->stored_tensors().size(), checkpoint.tensors.size());
     for (const auto& [name, tensor] : model->stored_tensors()) {

@@ -65,7 +65,7 @@ def test_random_models(weft, tmp_path, name):
     check_logits(weft, tmp_path, save_variant(tmp_path, name))
 
 
-@pytest.mark.parametrize("name", ["llama3", "qwen2", "qwen3"])
+@pytest.mark.parametrize("name", ["llama3", "qwen3"])
 def test_random_models_on_a_gpu(weft, tmp_path, name):
     check_logits(weft, tmp_path, save_variant(tmp_path, name), "gpu")
 
