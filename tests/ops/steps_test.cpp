@@ -190,7 +190,8 @@ uint64_t extra_bytes(const Work& work) {
 TEST(StepMemory, DecodingOpsAllocateOnlyTheirResult) {
   const Tensor weight = ones({1024, 1024});
   const Tensor x = select(ones({4, 3, 1024}), 1, -1);
-  const LinearOptions options{NormOptions(), ones({1024}), Activation::gelu, x};
+  const LinearOptions options{
+      .norm = NormOptions(), .bias = ones({1024}), .activation = Activation::gelu, .residual = x};
   const Tensor ids = arange(4);
   const uint64_t result = extra_bytes([&] { clone(x); });
   EXPECT_EQ(extra_bytes([&] { linear(x, weight, options); }), result);
