@@ -26,6 +26,7 @@
 #include "weft/optim.h"
 #include "weft/random.h"
 #include "weft/replay.h"
+#include "weft/serve/server.h"
 #include "weft/tensor.h"
 #include "weft/text/chat_template.h"
 #include "weft/text/think_splitter.h"

@@ -18,6 +18,7 @@ library:zlib        1.2    zlib1g-dev            zlib-devel          zlib       
 library:libhwy      1.0.3  libhwy-dev            highway-devel       highway           highway
 library:libpcre2-8  10.34  libpcre2-dev          pcre2-devel         pcre2             pcre2
 library:libutf8proc 2.5    libutf8proc-dev       utf8proc-devel      libutf8proc       utf8proc
+library:cpp-httplib 0.11   libcpp-httplib-dev    cpp-httplib-devel   -                 cpp-httplib
 ?vulkan-loader      -      libvulkan1            vulkan-loader       vulkan-icd-loader -
 '
 test_packages='
@@ -54,12 +55,18 @@ has_compiler() {
     "${CXX:-c++}" -x c++ -E - >/dev/null 2>&1
 }
 
+# Outside Debian, cpp-httplib comes with no file for pkg-config.
+has_httplib_header() {
+  [[ -f /usr/include/httplib.h || -f /usr/local/include/httplib.h || -f /opt/homebrew/include/httplib.h ]]
+}
+
 # is_present WHAT MINIMUM
 is_present() {
   local name=${1#*:}
   case $1 in
     compiler) has_compiler ;;
     program:*) version_at_least "$2" "$name" --version ;;
+    library:cpp-httplib) pkg-config --atleast-version="$2" "$name" 2>/dev/null || has_httplib_header ;;
     library:*) pkg-config --atleast-version="$2" "$name" 2>/dev/null ;;
     llvm:*) llvm_tool "$name" >/dev/null ;;
     vulkan-loader) [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libvulkan.so.1* ]] ;;

@@ -22,6 +22,7 @@ LAYERS = [
     "models",
     "generate",
     "train",
+    "serve",
 ]
 
 # The C++ standard library's headers have no folder and no extension.
