@@ -118,8 +118,7 @@ struct RoundedRow {
 struct BlockDot {
   DType dtype;
   void (*round)(const float* x, int64_t n, const RoundedRow& out);
-  /// out[i] = x · row i, for contiguous rows of n values.
-  void (*dot)(RoundedRow x, const std::byte* blocks, int64_t rows, int64_t n, float* out);
+  float (*dot)(const RoundedRow& x, const std::byte* blocks, int64_t n);
 };
 
 struct SimdPrimitives : Primitives<float> {

@@ -47,11 +47,9 @@ RoundedRow RoundedRows::row(int64_t index) const {
 
 void RoundedRows::dot(const QuantizedRows& w, int64_t w_rows, float* out,
                       int64_t out_row_stride) const {
-  constexpr int64_t band = 16;  // rows of w that stay in cache for every row of activations
-  for (int64_t first = 0; first < w_rows; first += band) {
+  for (int64_t j = 0; j < w_rows; ++j) {
     for (int64_t i = 0; i < rows_; ++i) {
-      kernel_.dot(row(i), w.row(first), std::min(band, w_rows - first), columns_,
-                  out + i * out_row_stride + first);
+      out[i * out_row_stride + j] = kernel_.dot(row(i), w.row(j), columns_);
     }
   }
 }

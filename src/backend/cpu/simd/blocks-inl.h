@@ -139,7 +139,8 @@ HWY_INLINE void fetch_ahead(const void* from) {
 
 // For blocks of 32, four at a time. `zero` is the code that stands for 0.
 template <class Block, int zero>
-HWY_INLINE float dot_small_blocks(const Block* row, const RoundedRow& x, int64_t n) {
+float dot_small_blocks(const RoundedRow& x, const std::byte* bytes, int64_t n) {
+  const auto* const row = reinterpret_cast<const Block*>(bytes);
   constexpr bool is_signed = std::is_same_v<Block, Q8_0> || std::is_same_v<Block, IQ4_NL>;
   const int64_t count = n / 32;
   Vector total = splat(0);
@@ -168,7 +169,8 @@ HWY_INLINE float dot_small_blocks(const Block* row, const RoundedRow& x, int64_t
 
 // For Q4_K and Q5_K.
 template <class Block>
-HWY_INLINE float dot_groups_of_32(const Block* block, const RoundedRow& x, int64_t n) {
+float dot_groups_of_32(const RoundedRow& x, const std::byte* bytes, int64_t n) {
+  const auto* block = reinterpret_cast<const Block*>(bytes);
   const hn::CappedTag<float, 8> groups;
   Vector low_total = splat(0);
   Vector high_total = splat(0);
@@ -203,18 +205,28 @@ HWY_INLINE float dot_groups_of_32(const Block* block, const RoundedRow& x, int64
          hn::GetLane(hn::SumOfLanes(groups, offsets));
 }
 
-HWY_INLINE float dot_groups_of_16(const Q6_K* block, const RoundedRow& x, int64_t n) {
+// For Q2_K, Q3_K and Q6_K.
+template <class Block, int zero>
+float dot_groups_of_16(const RoundedRow& x, const std::byte* bytes, int64_t n) {
+  const auto* block = reinterpret_cast<const Block*>(bytes);
   Vector low_total = splat(0);
   Vector high_total = splat(0);
   Vector offsets = splat(0);
   for (int64_t first = 0; first < n / 16; first += 16, ++block) {
-    fetch_ahead<sizeof(Q6_K)>(block);
+    fetch_ahead<sizeof(Block)>(block);
     const Vector scale = splat(value_of(block->scale));
+    int8_t buffer[32];
+    const int8_t* const factors = factors_of(*block, buffer);
     HWY_ALIGN float scales[16];
     for (int64_t g = 0; g < 16; g += lanes) {
-      const Vector own = hn::Mul(read_bytes_as_floats(floats, block->factors + g), scale);
+      const Vector own = hn::Mul(read_bytes_as_floats(floats, factors + g), scale);
       write(hn::Mul(own, read(x.scales + first + g)), scales + g);
-      offsets = hn::MulAdd(own, read(x.sums + first + g), offsets);
+      Vector offset = own;
+      if constexpr (zero == 0) {
+        offset =
+            hn::Mul(read_bytes_as_floats(floats, factors + 16 + g), splat(value_of(block->offset)));
+      }
+      offsets = hn::MulAdd(offset, read(x.sums + first + g), offsets);
     }
     unrolled<8 / runs>([&](int i) WEFT_INLINE_LAMBDA {
       const int run = i * runs;
@@ -227,22 +239,8 @@ HWY_INLINE float dot_groups_of_16(const Q6_K* block, const RoundedRow& x, int64_
                               read_quad(quads + 4), in_turn, run);
     });
   }
-  return sum_of_lanes(hn::MulAdd(offsets, splat(-32), hn::Add(low_total, high_total)));
-}
-
-template <class Block, int zero>
-void dot_each_row(RoundedRow x, const std::byte* blocks, int64_t rows, int64_t n, float* out) {
-  constexpr bool is_k_type = requires(Block block) { block.factors; };
-  const auto* row = reinterpret_cast<const Block*>(blocks);
-  for (int64_t i = 0; i < rows; ++i, row += n / (is_k_type ? 256 : 32)) {
-    if constexpr (std::is_same_v<Block, Q6_K>) {
-      out[i] = dot_groups_of_16(row, x, n);
-    } else if constexpr (is_k_type) {
-      out[i] = dot_groups_of_32(row, x, n);
-    } else {
-      out[i] = dot_small_blocks<Block, zero>(row, x, n);
-    }
-  }
+  return sum_of_lanes(
+      hn::MulAdd(offsets, splat(zero != 0 ? -zero : -1), hn::Add(low_total, high_total)));
 }
 
 template <int group, int stretch>
@@ -252,15 +250,17 @@ void round_for(const float* x, int64_t n, const RoundedRow& out) {
 
 inline const BlockDot* block_dot(DType dtype) {
   static constexpr BlockDot dots[] = {
-      {DType::q4_0, round_for<32, 1>, dot_each_row<Q4_0, 8>},
-      {DType::q4_1, round_for<32, 1>, dot_each_row<Q4_1, 0>},
-      {DType::q5_0, round_for<32, 1>, dot_each_row<Q5_0, 16>},
-      {DType::q5_1, round_for<32, 1>, dot_each_row<Q5_1, 0>},
-      {DType::q8_0, round_for<32, 1>, dot_each_row<Q8_0, 0>},
-      {DType::iq4_nl, round_for<32, 1>, dot_each_row<IQ4_NL, 0>},
-      {DType::q4_k, round_for<32, 2>, dot_each_row<Q4_K, 0>},
-      {DType::q5_k, round_for<32, 2>, dot_each_row<Q5_K, 0>},
-      {DType::q6_k, round_for<16, 4>, dot_each_row<Q6_K, 32>},
+      {DType::q4_0, round_for<32, 1>, dot_small_blocks<Q4_0, 8>},
+      {DType::q4_1, round_for<32, 1>, dot_small_blocks<Q4_1, 0>},
+      {DType::q5_0, round_for<32, 1>, dot_small_blocks<Q5_0, 16>},
+      {DType::q5_1, round_for<32, 1>, dot_small_blocks<Q5_1, 0>},
+      {DType::q8_0, round_for<32, 1>, dot_small_blocks<Q8_0, 0>},
+      {DType::iq4_nl, round_for<32, 1>, dot_small_blocks<IQ4_NL, 0>},
+      {DType::q4_k, round_for<32, 2>, dot_groups_of_32<Q4_K>},
+      {DType::q5_k, round_for<32, 2>, dot_groups_of_32<Q5_K>},
+      {DType::q2_k, round_for<16, 4>, dot_groups_of_16<Q2_K, 0>},
+      {DType::q3_k, round_for<16, 4>, dot_groups_of_16<Q3_K, 4>},
+      {DType::q6_k, round_for<16, 4>, dot_groups_of_16<Q6_K, 32>},
   };
   for (const BlockDot& dot : dots) {
     if (dot.dtype == dtype) return &dot;

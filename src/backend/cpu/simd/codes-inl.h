@@ -105,23 +105,65 @@ HWY_INLINE Codes codes_of(const Q4_K& block, int run) {
   return nibbles(hn::LoadU(octets, block.low + 16 * run));
 }
 
-// A stretch of high bits, which serves two runs and then, two bits further up, the next two.
-HWY_INLINE Bytes high_bits(const uint8_t* stretch, int run) {
+// A stretch of 32 bytes, which serves two runs, and then the next two from higher bits.
+HWY_INLINE Bytes read_stretch(const uint8_t* stretch, const RunTable& shifts, int run) {
   const auto bits = hn::BitCast(words, read_pieces<32>(octets, stretch + run % 2 * 16, 0));
-  return hn::BitCast(octets, bits >> hn::BitCast(words, hn::LoadU(ints, even_by_twos.from(run))));
+  return hn::BitCast(octets, bits >> hn::BitCast(words, hn::LoadU(ints, shifts.from(run))));
 }
 
 HWY_INLINE Codes codes_of(const Q5_K& block, int run) {
   const auto [low, high] = nibbles(hn::LoadU(octets, block.low + 16 * run));
-  const Bytes bits = high_bits(block.high, run);
+  const Bytes bits = read_stretch(block.high, even_by_twos, run);
   return {hn::Or(low, masked(shifted_left<4>(bits), 16)),
           hn::Or(high, masked(shifted_left<3>(bits), 16))};
 }
 
 HWY_INLINE Codes codes_of(const Q6_K& block, int run) {
   const auto [low, high] = nibbles(hn::LoadU(octets, block.low + 16 * run));
-  const Bytes bits = high_bits(block.high + run / 4 * 32, run % 4);
+  const Bytes bits = read_stretch(block.high + run / 4 * 32, even_by_twos, run % 4);
   return {hn::Or(low, masked(shifted_left<4>(bits), 48)), hn::Or(high, masked(bits, 48))};
+}
+
+// The two-bit pieces of a nibble count as two runs, so these come out in Q6_K's order.
+template <class Block>
+HWY_INLINE Codes two_bit_codes(const Block& block, int run) {
+  const auto [low, high] = nibbles(read_stretch(block.low + run / 4 * 32, even_by_twos, run % 4));
+  return {masked(low, 3), masked(high, 3)};
+}
+
+HWY_INLINE Codes codes_of(const Q2_K& block, int run) { return two_bit_codes(block, run); }
+
+HWY_INLINE Codes codes_of(const Q3_K& block, int run) {
+  static constexpr RunTable shifts({0, 0, 1, 1, 4, 4, 5, 5});
+  const auto [low, high] = two_bit_codes(block, run);
+  const Bytes bits = read_stretch(block.high, shifts, run);
+  return {hn::Or(low, masked(shifted_left<2>(bits), 4)), hn::Or(high, masked(bits, 4))};
+}
+
+// The factors of the scales of 16 groups, which are in `block` or else put in `buffer`.
+HWY_INLINE const int8_t* factors_of(const Q6_K& block, int8_t* /*buffer*/) { return block.factors; }
+
+// Those of the offsets follow them.
+HWY_INLINE const int8_t* factors_of(const Q2_K& block, int8_t* buffer) {
+  const hn::Full128<uint8_t> tag;
+  const auto both = hn::LoadU(tag, block.factors);
+  hn::StoreU(hn::And(both, hn::Set(tag, 15)), tag, reinterpret_cast<uint8_t*>(buffer));
+  hn::StoreU(hn::ShiftRight<4>(both), tag, reinterpret_cast<uint8_t*>(buffer) + 16);
+  return buffer;
+}
+
+HWY_INLINE const int8_t* factors_of(const Q3_K& block, int8_t* buffer) {
+  const hn::Full128<uint32_t> quad;
+  const hn::Full128<int8_t> tag;
+  static constexpr uint32_t shifts[2][4] = {{0, 0, 4, 4}, {0, 2, 4, 6}};
+  const auto low = hn::BitCast(
+      quad, hn::Set(hn::Full128<uint64_t>(), std::bit_cast<uint64_t>(block.low_factors)));
+  const auto high = hn::Set(quad, std::bit_cast<uint32_t>(block.high_factors));
+  const auto joined = hn::Or(
+      hn::And(low >> hn::LoadU(quad, shifts[0]), hn::Set(quad, 0x0F0F0F0F)),
+      hn::ShiftLeft<4>(hn::And(high >> hn::LoadU(quad, shifts[1]), hn::Set(quad, 0x03030303))));
+  hn::StoreU(hn::Sub(hn::BitCast(tag, joined), hn::Set(tag, 32)), tag, buffer);
+  return buffer;
 }
 
 }  // namespace weft::cpu::HWY_NAMESPACE
