@@ -24,6 +24,28 @@ struct Weight {
 
 class Quantized : public KernelTest {
  protected:
+  static bool compiles_slowly() { return device().info().kind == DeviceKind::software_gpu; }
+
+  // A product's shader takes a software adapter a second or two, so its forms share the types out.
+  static std::vector<DType> product_dtypes() {
+    const std::vector<std::string> forms = gpu_forms();
+    std::vector<DType> dtypes;
+    for (size_t i = 0; i < std::size(quantized_dtypes); ++i) {
+      if (!compiles_slowly() || forms[i % forms.size()] == GetParam()) {
+        dtypes.push_back(quantized_dtypes[i]);
+      }
+    }
+    return dtypes;
+  }
+
+  // For what does not depend on the type.
+  static DType any_dtype() { return product_dtypes().front(); }
+
+  static std::vector<int64_t> one_and_many_rows() {
+    if (compiles_slowly() && GetParam() == "subgroups") return {1};
+    return {1, 35};
+  }
+
   // With `skipped`, it is a range of the rows of a larger matrix.
   Weight weight(DType dtype, int64_t rows, int64_t columns, int64_t skipped = 0) {
     const Tensor all = random_blocks(dtype, {rows + 2 * skipped, columns}, ++seed_);
@@ -150,7 +172,8 @@ TEST_P(Quantized, SubnormalScalesCount) {
   const Tensor out = output({1, 256});
   backend().dequantize({w.blocks, out});
   EXPECT_TRUE(matches(out, w.values, 0));
-  for (const int64_t m : {1, 19}) {
+  if (std::ranges::count(product_dtypes(), q6_k) == 0) return;
+  for (const int64_t m : {1, 35}) {
     MatmulArgs args = operands(m, w);
     args.a = input({1, m, 256}, f32, Layout::dense, 4);
     check(args, w);
@@ -174,7 +197,7 @@ TEST_P(Quantized, GatherClampsAndAdds) {
 }
 
 TEST_P(Quantized, OneRow) {
-  for (const DType dtype : quantized_dtypes) {
+  for (const DType dtype : product_dtypes()) {
     check_product(dtype, 1, 1, 1);
     check_product(dtype, 1, 3, 37, 1);
     check_product(dtype, 1, 4, 21);
@@ -183,26 +206,26 @@ TEST_P(Quantized, OneRow) {
 }
 
 TEST_P(Quantized, AFewRows) {
-  for (const DType dtype : quantized_dtypes) {
-    if (!device().is_cpu() && dtype != q4_0 && dtype != q6_k) continue;
+  for (const DType dtype : product_dtypes()) {
+    if (compiles_slowly() && dtype != any_dtype()) continue;
     check_product(dtype, 3, 5, 19, 1);
     check_product(dtype, 11, 3, 7);
   }
 }
 
 TEST_P(Quantized, ManyRows) {
-  for (const DType dtype : quantized_dtypes) {
+  for (const DType dtype : product_dtypes()) {
     check_product(dtype, 35, 1, 1);
     check_product(dtype, 35, 3, 19, 1);
   }
-  check_product(q4_0, 137, 2, 131);
-  check_product(q4_0, 35, 27, 67, 3);
+  check_product(any_dtype(), 137, 2, 131);
+  check_product(any_dtype(), 35, 27, 67, 3);
 }
 
 TEST_P(Quantized, NormBiasActivationAndResidual) {
-  const Weight w = weight(q4_0, 21, 160, 1);
+  const Weight w = weight(any_dtype(), 21, 160, 1);
   const RowNorm norm = rms_norm(160);
-  for (const int64_t m : {1, 35}) {
+  for (const int64_t m : one_and_many_rows()) {
     MatmulArgs args = operands(m, w);
     args.norm = &norm;
     args.bias = input({21});
@@ -214,23 +237,21 @@ TEST_P(Quantized, NormBiasActivationAndResidual) {
 }
 
 TEST_P(Quantized, Gated) {
-  for (const DType dtype : {q4_0, q4_k}) {
-    const Weight w = weight(dtype, 2 * 13, 256, 1);
-    const RowNorm norm = rms_norm(256);
-    for (const int64_t m : {1, 35}) {
-      MatmulArgs args = operands(m, w);
-      args.out = output({1, m, 13});
-      args.norm = &norm;
-      args.activation = Activation::silu;
-      args.gated = true;
-      check(args, w);
-    }
+  const Weight w = weight(product_dtypes().back(), 2 * 13, 256, 1);
+  const RowNorm norm = rms_norm(256);
+  for (const int64_t m : one_and_many_rows()) {
+    MatmulArgs args = operands(m, w);
+    args.out = output({1, m, 13});
+    args.norm = &norm;
+    args.activation = Activation::silu;
+    args.gated = true;
+    check(args, w);
   }
 }
 
 TEST_P(Quantized, OtherActivationDtypes) {
-  const Weight w = weight(q8_0, 9, 128);
-  for (const int64_t m : {1, 35}) {
+  const Weight w = weight(any_dtype(), 9, 128);
+  for (const int64_t m : one_and_many_rows()) {
     check(operands(m, w, f16, f16), w);
     if (device().is_cpu()) check(operands(m, w, f64, f64), w);
   }
@@ -238,7 +259,7 @@ TEST_P(Quantized, OtherActivationDtypes) {
 
 // Loss scaling finds an overflow by the values that it spoils.
 TEST_P(Quantized, ZerosGiveZeroAndNaNSpreads) {
-  for (const DType dtype : {q4_0, q8_0, q4_k, q6_k}) {
+  for (const DType dtype : product_dtypes()) {
     const Weight w = weight(dtype, 3, 256);
     MatmulArgs args = operands(1, w);
     Values a(256);

@@ -66,7 +66,14 @@ class QuantizedWeights : public DeviceTest {
     return results;
   }
 };
-WEFT_ON_EVERY_DEVICE(QuantizedWeights);
+
+// Nothing here differs among GPU forms, whose kernels have tests of their own.
+std::vector<std::string> cpu_and_one_gpu() {
+  std::vector<std::string> forms = device_forms();
+  forms.resize(std::min<size_t>(forms.size(), 2));
+  return forms;
+}
+WEFT_ON_FORMS(QuantizedWeights, cpu_and_one_gpu());
 
 TEST_P(QuantizedWeights, ActAsTheirValues) {
   const Use uses[] = {

@@ -8,7 +8,7 @@ namespace weft {
 
 struct EmbeddingOptions {
   Tensor residual;  ///< added to the rows; broadcasts to the result's shape
-  /// The result's dtype. Default: the residual's, else the table's.
+  /// The result's dtype. Default: the residual's, else the table's (f32 if that is quantized).
   std::optional<DType> dtype;
 };
 

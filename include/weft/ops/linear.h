@@ -27,7 +27,8 @@ struct LinearOptions {
 };
 
 /// activation(norm(x) · weightᵀ + bias) + residual, for x (…, in) and weight (out, in).
-/// Sums run in f32 at least. With an f16 weight, a GPU may round x to f16.
+/// Sums run in f32 at least. With an f16 weight, a GPU may round x to f16. With a quantized one,
+/// any device may round x to 16 bits.
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options = {});
 
 }  // namespace weft
