@@ -103,6 +103,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
     workgroupBarrier();
     stage(thread);
   }
+  workgroupBarrier();
 
 #for i in 0..DOWN
   #for piece in 0..ACROSS / PIECE
