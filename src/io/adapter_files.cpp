@@ -8,17 +8,23 @@
 namespace weft {
 namespace {
 
+constexpr std::string_view tokenizer_config = "tokenizer_config.json";
+
 class AdaptedFiles final : public ModelFiles {
  public:
   AdaptedFiles(std::shared_ptr<const ModelFiles> base, std::shared_ptr<const ModelFiles> adapter)
       : ModelFiles(message("{} on {}", adapter->name(), base->name())),
         base_(std::move(base)),
-        adapter_(std::move(adapter)) {}
+        adapter_(std::move(adapter)),
+        has_inline_template_(adapter_->contains(tokenizer_config) &&
+                             read_json(*adapter_, tokenizer_config).contains("chat_template")) {}
 
   bool contains(std::string_view file) const override { return owner_of(file).contains(file); }
 
  private:
   const ModelFiles& owner_of(std::string_view file) const {
+    // A file of the base's would otherwise take precedence.
+    if (has_inline_template_ && file.starts_with("chat_template.")) return *adapter_;
     const bool is_the_base = file == "config.json" || file.starts_with("model");
     return !is_the_base && adapter_->contains(file) ? *adapter_ : *base_;
   }
@@ -27,6 +33,7 @@ class AdaptedFiles final : public ModelFiles {
   }
 
   std::shared_ptr<const ModelFiles> base_, adapter_;
+  bool has_inline_template_;
 };
 
 }  // namespace

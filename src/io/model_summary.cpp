@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/json.h"
+#include "weft/io/adapter_files.h"
 #include "weft/io/gguf.h"
 
 namespace weft {
@@ -55,14 +56,9 @@ ModelSummary summarize_gguf(const Gguf& file) {
   return tally.summary;
 }
 
-}  // namespace
-
-ModelSummary summarize_model(const ModelFiles& files) {
-  if (files.contains(gguf_file)) return summarize_gguf(Gguf(files));
-  const Json config = files.contains("config.json") ? read_json(files, "config.json") : Json();
+ModelSummary summarize_safetensors(const std::vector<TensorInfo>& tensors, const Json& config) {
   Tally tally;
   tally.summary.architecture = config["model_type"].value_or("");
-  const std::vector<TensorInfo> tensors = Safetensors(files).tensors();
   const bool is_tied = config["tie_word_embeddings"].value_or(!tally.summary.architecture.empty());
   const auto embedding = std::ranges::find_if(tensors, is_embedding);
   const auto is_tied_copy = [&](const TensorInfo& tensor) {
@@ -75,6 +71,27 @@ ModelSummary summarize_model(const ModelFiles& files) {
               !is_buffer(tensor) && !is_tied_copy(tensor));
   }
   return tally.summary;
+}
+
+ModelSummary summarize_base(const ModelFiles& files) {
+  if (files.contains(gguf_file)) return summarize_gguf(Gguf(files));
+  const Json config = files.contains("config.json") ? read_json(files, "config.json") : Json();
+  return summarize_safetensors(Safetensors(files).tensors(), config);
+}
+
+}  // namespace
+
+ModelSummary summarize_model(const ModelFiles& files) {
+  if (!files.contains(adapter_weights_file)) return summarize_base(files);
+  ModelSummary adapter =
+      summarize_safetensors(Safetensors(files.open(adapter_weights_file)).tensors(), {});
+  adapter.architecture = "adapter";
+  if (!files.contains(gguf_file) && !files.contains("config.json")) return adapter;
+  ModelSummary summary = summarize_base(files);
+  summary.parameters += adapter.parameters;
+  summary.bytes += adapter.bytes;
+  summary.tensors.insert(summary.tensors.end(), adapter.tensors.begin(), adapter.tensors.end());
+  return summary;
 }
 
 }  // namespace weft

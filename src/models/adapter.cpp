@@ -10,7 +10,6 @@
 #include "models/peft_config.h"
 #include "weft/io/adapter_files.h"
 #include "weft/io/safetensors.h"
-#include "weft/nn/lora.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/elementwise.h"
 #include "weft/ops/layout.h"
@@ -22,11 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t largest_new_rank = 4096;
-
-struct Adapted {
-  NamedProjection projection;
-  nn::LoraPart part;
-};
 
 std::string down_key(const std::string& module) {
   return message("base_model.model.{}.lora_A.weight", module);
@@ -44,20 +38,8 @@ std::vector<NamedProjection> projections_of(const Transformer& model) {
   return projections;
 }
 
-std::vector<Adapted> adapted_projections(const Transformer& model) {
-  std::vector<Adapted> found;
-  for (const NamedProjection& projection : model.projections()) {
-    const nn::Lora* lora = projection.layer->lora();
-    if (lora == nullptr) continue;
-    for (const nn::LoraPart& part : lora->parts()) {
-      if (part.first_row == projection.first_row) found.push_back({projection, part});
-    }
-  }
-  return found;
-}
-
 /// Leaves the adapter alone to train.
-void attach(Transformer& model, const std::vector<Adapted>& adapter, double dropout) {
+void attach(Transformer& model, const std::vector<AdaptedProjection>& adapter, double dropout) {
   std::map<nn::Linear*, std::vector<nn::LoraPart>> by_layer;
   for (const auto& [projection, part] : adapter) by_layer[projection.layer].push_back(part);
   for (const NamedProjection& projection : model.projections()) by_layer[projection.layer];
@@ -139,14 +121,14 @@ class AdapterReader {
 };
 
 /// Short names, such as "q_proj", where every module of that name is adapted.
-Json target_names(const Transformer& model, const std::vector<Adapted>& adapter) {
+Json target_names(const Transformer& model, const std::vector<AdaptedProjection>& adapter) {
   std::map<std::string, int64_t> unadapted;
   for (const NamedProjection& projection : model.projections()) {
     ++unadapted[last_part(projection.name)];
   }
-  for (const Adapted& one : adapter) --unadapted[last_part(one.projection.name)];
+  for (const AdaptedProjection& one : adapter) --unadapted[last_part(one.projection.name)];
   std::set<std::string> names;
-  for (const Adapted& one : adapter) {
+  for (const AdaptedProjection& one : adapter) {
     const std::string& name = one.projection.name;
     names.insert(unadapted[last_part(name)] == 0 ? last_part(name) : name);
   }
@@ -172,9 +154,9 @@ void set_base(Json& config, std::string base) {
   config.set("base_model_name_or_path", base).set("revision", revision);
 }
 
-Json config_of(const Transformer& model, const std::vector<Adapted>& adapter,
+Json config_of(const Transformer& model, const std::vector<AdaptedProjection>& adapter,
                const std::string& base) {
-  const Adapted& first = adapter.front();
+  const AdaptedProjection& first = adapter.front();
   Json ranks = Json::object(), alphas = Json::object();
   for (const auto& [projection, part] : adapter) {
     if (part.rank() != first.part.rank()) ranks.set(projection.name, part.rank());
@@ -203,7 +185,7 @@ void add_adapter(Transformer& model, const LoraOptions& options) {
   const std::vector<NamedProjection> projections = projections_of(model);
   check_targets(options.targets, projections);
   const GeneratorScope drawing{Generator(options.seed)};
-  std::vector<Adapted> adapter;
+  std::vector<AdaptedProjection> adapter;
   for (const NamedProjection& projection : projections) {
     const auto names = [&](const std::string& t) { return names_module(t, projection.name); };
     if (!options.targets.empty() && std::ranges::none_of(options.targets, names)) continue;
@@ -223,7 +205,7 @@ void load_adapter(Transformer& model, const ModelFiles& files, AdapterUse use) {
   std::vector<NamedProjection> targets = projections_of(model);
   std::erase_if(targets, [&](const NamedProjection& p) { return !reader.config.targets(p.name); });
   reader.check_all_have_a_place(targets);
-  std::vector<Adapted> adapter;
+  std::vector<AdaptedProjection> adapter;
   for (const NamedProjection& target : targets) {
     nn::LoraPart part = reader.read(target);
     if (use == AdapterUse::inference) {
@@ -238,7 +220,7 @@ void load_adapter(Transformer& model, const ModelFiles& files, AdapterUse use) {
 }
 
 void save_adapter(const Transformer& model, const fs::path& folder, const std::string& base) {
-  const std::vector<Adapted> adapter = adapted_projections(model);
+  const std::vector<AdaptedProjection> adapter = adapted_projections(model);
   if (adapter.empty()) fail<ArgumentError>("save", "the model has no adapter");
   std::error_code error;
   fs::create_directories(folder, error);
@@ -253,9 +235,21 @@ void save_adapter(const Transformer& model, const fs::path& folder, const std::s
                         config_of(model, adapter, base).dump(2) + "\n");
 }
 
+std::vector<AdaptedProjection> adapted_projections(const Transformer& model) {
+  std::vector<AdaptedProjection> found;
+  for (const NamedProjection& projection : model.projections()) {
+    const nn::Lora* lora = projection.layer->lora();
+    if (lora == nullptr) continue;
+    for (const nn::LoraPart& part : lora->parts()) {
+      if (part.first_row == projection.first_row) found.push_back({projection, part});
+    }
+  }
+  return found;
+}
+
 int64_t adapter_size(const Transformer& model) {
   int64_t size = 0;
-  for (const Adapted& one : adapted_projections(model)) {
+  for (const AdaptedProjection& one : adapted_projections(model)) {
     size += one.part.down.numel() + one.part.up.numel();
   }
   return size;

@@ -1,12 +1,11 @@
 // From a base and its adapter to a folder of full weights.
 #include "core/fail.h"
-#include "io/atomic_file.h"
 #include "io/atomic_folder.h"
 #include "weft/io/adapter_files.h"
 #include "weft/io/model_summary.h"
 #include "weft/models/adapter.h"
 #include "weft/models/load.h"
-#include "weft/text/chat_template.h"
+#include "weft/text/tokenizer.h"
 
 namespace weft {
 namespace {
@@ -41,9 +40,6 @@ DType save_merged_model(const ModelFiles& files, const fs::path& folder,
   merge_adapter(*model);
   replace_folder(path, [&](const fs::path& fresh) {
     if (Tokenizer::present_in(files)) Tokenizer::load(files).save(fresh);
-    if (const auto source = ChatTemplate::find_source(files)) {
-      write_file_atomically(fresh / "chat_template.jinja", *source);
-    }
     model->save(fresh);
   });
   return *dtype;

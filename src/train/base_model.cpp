@@ -8,13 +8,15 @@
 #include "weft/io/model_summary.h"
 #include "weft/models/adapter.h"
 #include "weft/models/load.h"
-#include "weft/nn/lora.h"
 
 namespace weft::train {
 namespace {
 
-/// Nothing keeps a bf16 or quantized base as it is.
-std::optional<DType> frozen_dtype(DType stored, const TrainConfig& config, const Device& device) {
+/// For LoadOptions, where no dtype keeps a bf16 or quantized base as it is.
+std::optional<DType> frozen_dtype(const ModelFiles& files, const TrainConfig& config,
+                                  const Device& device) {
+  // Loading refuses a type that has no DType.
+  const DType stored = parse_dtype(summarize_model(files).dtype).value_or(DType::f32);
   const bool is_mixed = config.precision == "mixed";
   // Matrix units round a gradient to f16 to multiply it by such a weight.
   const bool loses_gradients = !is_mixed && device.info().has("matrix-units");
@@ -39,10 +41,8 @@ void add_new_adapter(Transformer& model, TrainConfig& config) {
 
 void check_rank(const Transformer& model, const TrainConfig& config) {
   int64_t highest = 0;
-  for (const NamedProjection& projection : model.projections()) {
-    const nn::Lora* lora = projection.layer->lora();
-    if (lora == nullptr) continue;
-    for (const nn::LoraPart& part : lora->parts()) highest = std::max(highest, part.rank());
+  for (const AdaptedProjection& adapted : adapted_projections(model)) {
+    highest = std::max(highest, adapted.part.rank());
   }
   if (highest == *config.lora) return;
   fail<ArgumentError>("train", "the adapter has rank {}, not {}; merge it to start another",
@@ -53,10 +53,7 @@ void check_rank(const Transformer& model, const TrainConfig& config) {
 
 std::unique_ptr<Transformer> load_for_training(const ModelFiles& files, TrainConfig& config,
                                                const Device& device) {
-  const std::optional<DType> dtype =
-      config.lora ? frozen_dtype(parse_dtype(summarize_model(files).dtype).value_or(DType::f32),
-                                 config, device)
-                  : DType::f32;
+  const std::optional<DType> dtype = config.lora ? frozen_dtype(files, config, device) : DType::f32;
   std::unique_ptr<Transformer> model = load_model(files, {.device = device, .dtype = dtype});
   if (!config.lora) {
     merge_adapter(*model);

@@ -60,8 +60,7 @@ struct Tally {
 
 }  // namespace
 
-Conversation::Conversation(const Json& record, const Json& list)
-    : place(record.source() + record.field()) {
+Conversation::Conversation(const Json& record, const Json& list) : place(place_of(record)) {
   for (const Json& turn : list.items()) messages.push_back(read_message(turn));
   if (messages.empty()) list.reject("is empty");
   Json variables = Json::object();

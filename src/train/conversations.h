@@ -11,6 +11,9 @@ namespace weft::train {
 
 class Corpus;
 
+/// The file and line, or item, that a record came from.
+inline std::string place_of(const Json& record) { return record.source() + record.field(); }
+
 struct Conversation {
   /// `list` is the member of `record` that holds the messages. Throws FormatError.
   Conversation(const Json& record, const Json& list);

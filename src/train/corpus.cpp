@@ -168,10 +168,14 @@ void Corpus::add_folder(const fs::path& folder) {
   }
 }
 
-void Corpus::read_file(const fs::path& path, const DocumentSink& sink) const {
+void Corpus::read_file(const fs::path& path, const DocumentSink& sink, std::string& place) const {
   if (holds_records(path)) {
-    return read_records(path, [&](const Json& record) { read_record(record, text_field_, sink); });
+    return read_records(path, [&](const Json& record) {
+      place = place_of(record);
+      read_record(record, text_field_, sink);
+    });
   }
+  place = path.string();
   TextReader reader(path);
   bool is_empty = true;
   for (std::string block; !(block = reader.next()).empty(); is_empty = false) sink.add(block);
@@ -179,13 +183,13 @@ void Corpus::read_file(const fs::path& path, const DocumentSink& sink) const {
 }
 
 void Corpus::read(const DocumentSink& sink) const {
-  for (const fs::path& path : files_) read_file(path, sink);
+  std::string place;
+  for (const fs::path& path : files_) read_file(path, sink, place);
 }
 
 void Corpus::survey() {
   Digest digest;
-  std::string first_conversation;  // its place
-  fs::path first_text;
+  std::string place;
   for (const fs::path& path : files_) {
     std::string unchecked;
     bool is_utf8 = true;
@@ -201,20 +205,21 @@ void Corpus::survey() {
       digest.add(message("\xFF{}\xFF", bytes_));
       ++documents_;
     };
+    const auto expect_kind = [&](bool is_chat) {
+      if (std::exchange(is_chat_, is_chat) == is_chat || documents_ == 0) return;
+      fail<FormatError>(place, "{} cannot follow {} in one run",
+                        is_chat ? "a conversation" : "plain text",
+                        is_chat ? "plain text" : "conversations");
+    };
     const auto end_text = [&] {
-      if (first_text.empty()) first_text = path;
+      expect_kind(false);
       end_document();
     };
     const auto add_conversation = [&](const Conversation& conversation) {
-      if (!std::exchange(is_chat_, true)) first_conversation = conversation.place;
+      expect_kind(true);
       read_conversation(conversation, {add, end_document});
     };
-    read_file(path, {add, end_text, add_conversation});
-    if (is_chat_ && !first_text.empty()) {
-      fail<FormatError>(first_conversation,
-                        "this is a conversation, but {} has plain text; a run takes one kind",
-                        first_text);
-    }
+    read_file(path, {add, end_text, add_conversation}, place);
     if (!is_utf8 || !unchecked.empty()) {
       warn("{} is not UTF-8; its bytes are used as they are", path);
     }

@@ -38,7 +38,9 @@ class Corpus {
 
  private:
   void add_folder(const std::filesystem::path& folder);
-  void read_file(const std::filesystem::path& path, const DocumentSink& sink) const;
+  /// Keeps `place` at the file and line that the sink is receiving.
+  void read_file(const std::filesystem::path& path, const DocumentSink& sink,
+                 std::string& place) const;
   void survey();
 
   std::vector<std::filesystem::path> files_;

@@ -1,8 +1,8 @@
 #include "train/plan.h"
 
 #include "core/fail.h"
-#include "io/atomic_file.h"
 #include "io/text_file.h"
+#include "text/tokenizer_impl.h"
 #include "train/base_model.h"
 #include "train/config_json.h"
 #include "train/defaults.h"
@@ -89,6 +89,14 @@ std::optional<std::string> choose_chat_template(const TrainConfig& config, const
   return files != nullptr ? ChatTemplate::find_source(*files) : std::nullopt;
 }
 
+/// A tokenizer saves the template that it holds.
+Tokenizer with_template(const Tokenizer& tokenizer, const std::optional<std::string>& source) {
+  if (!source || source == tokenizer.impl().spec.chat_template) return tokenizer;
+  text::TokenizerSpec spec = tokenizer.impl().spec;
+  spec.chat_template = source;
+  return text::make_tokenizer(std::move(spec));
+}
+
 /// An adapter that trains on keeps its base, and its settings.
 std::optional<std::string> choose_base_name(const TrainConfig& config, const ModelFiles* files,
                                             bool is_checkpoint) {
@@ -119,7 +127,6 @@ void make_absolute(std::optional<std::vector<std::string>>& paths) {
 void Plan::save(const fs::path& folder) const {
   base_name ? save_adapter(*model, folder, *base_name) : model->save(folder);
   tokenizer.save(folder);
-  if (chat_template) write_file_atomically(folder / "chat_template.jinja", *chat_template);
 }
 
 Plan make_plan(const TrainConfig& given, const RunOptions& options, RunFolder& folder) {
@@ -151,6 +158,7 @@ Plan make_plan(const TrainConfig& given, const RunOptions& options, RunFolder& f
             .base_name = choose_base_name(config, weights.get(), folder.has_last())};
   if (weights) plan.model = load_for_training(*weights, plan.record.config, options.device);
   read_datasets(plan, corpora, weights.get(), options.device.info().kind);
+  plan.tokenizer = with_template(plan.tokenizer, plan.chat_template);
   complete_model(plan, options.device);
   plan.record.parameters = parameters_without_adapter(*plan.model);
   plan.record.vocab_size = plan.model->vocab_size();

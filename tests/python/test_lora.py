@@ -10,6 +10,7 @@ import pytest
 import tokenizers
 import torch
 import transformers
+from mock_hub import MockHub
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -223,7 +224,7 @@ def test_resume_is_byte_equal_however_the_data_is_saved(weft, bases, tmp_path):
     flags += ["--batch", 3, "--chat-template", template, "--sample-tokens", 4]
     weft(*train(bases["llama"], "whole", *flags))
     weft(*train(bases["llama"], "parts", *flags, "--stop-after", 3))
-    assert (tmp_path / "parts/last/chat_template.jinja").read_text() == template.read_text()
+    assert AutoTokenizer.from_pretrained("parts/last").chat_template == template.read_text()
     template.unlink()
     untidy = "\r\n" + lines(CHATS).replace("\n", "\r\n \r\n").rstrip()
     (tmp_path / "chat.jsonl").write_bytes(codecs.BOM_UTF16_LE + untidy.encode("utf-16-le"))
@@ -284,7 +285,7 @@ def test_what_weft_lacks_is_refused_by_name(weft, bases, tmp_path):
 
 def test_an_adapter_needs_its_own_base(weft, bases, tmp_path):
     shutil.copytree(bases["llama"], "moving")
-    make_adapter(tmp_path / "moving")
+    make_adapter(tmp_path / "moving", target_modules=["q_proj"])
     run = ["--ids", 1, "--device", "cpu"]
     for other in ["gpt2", "deeper", "wider"]:
         error = weft.error("generate", bases[other], "--adapter", "adapter", *run)
@@ -324,3 +325,19 @@ def test_bad_chat_data_and_settings_say_what_is_wrong(weft, bases, tmp_path):
     assert "q_proj" in weft.error(*train(bases["llama"], "run", "--lora", 2, "--lora-targets", "q"))
     assert "--from" in weft.error("train", "--data", "chat.jsonl", "--out", "run", "--lora", 2)
     assert not (tmp_path / "run").exists()
+
+
+def test_an_adapter_comes_from_the_hub(weft, bases, tmp_path):
+    expected = torch_logits(make_adapter(bases["gpt2"]))
+    hub = MockHub()
+    try:
+        hub.publish({path.name: path.read_bytes() for path in (tmp_path / "adapter").iterdir()})
+        weft.env = {key: value for key, value in weft.env.items() if not key.startswith("HF_")}
+        weft.env |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "home")}
+        np.testing.assert_allclose(weft_logits(weft, hub.name), expected, atol=1e-4)
+        assert weft.json("tokenize", hub.name, "--text", "<|im_end|>")["ids"] == [VOCABULARY - 1]
+    finally:
+        hub.close()
+    assert [(m["architecture"], m["status"]) for m in weft.json("models")] == [
+        ("adapter", "complete")
+    ]

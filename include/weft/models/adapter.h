@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "weft/models/transformer.h"
+#include "weft/nn/lora.h"
 
 namespace weft {
 
@@ -42,6 +43,12 @@ void load_adapter(Transformer& model, const ModelFiles& files,
 void save_adapter(const Transformer& model, const std::filesystem::path& folder,
                   const std::string& base);
 
+struct AdaptedProjection {
+  NamedProjection projection;
+  nn::LoraPart part;  ///< views of the model's own tensors
+};
+
+std::vector<AdaptedProjection> adapted_projections(const Transformer& model);
 /// The number of values that the model's adapter holds; 0 if it has none.
 int64_t adapter_size(const Transformer& model);
 

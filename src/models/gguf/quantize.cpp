@@ -9,10 +9,14 @@
 #include "models/architectures.h"
 #include "models/gguf/config.h"
 #include "models/gguf/layout.h"
+#include "models/peft_config.h"
 #include "models/weights.h"
 #include "text/gguf/write.h"
 #include "weft/io/adapter_files.h"
+#include "weft/models/adapter.h"
+#include "weft/ops/elementwise.h"
 #include "weft/ops/quantize.h"
+#include "weft/text/chat_template.h"
 
 namespace weft {
 namespace {
@@ -81,7 +85,12 @@ void write_end_ids(const Transformer& model, GgufMetadata& metadata) {
 
 Description describe_model(const ModelFiles& files, const Transformer& model,
                            const fs::path& path) {
-  if (files.contains(gguf_file)) return copy_description(Gguf(files));
+  if (files.contains(gguf_file)) {
+    Description copy = copy_description(Gguf(files));
+    const auto own = holds_adapter(files) ? ChatTemplate::find_source(files) : std::nullopt;
+    if (own) copy.metadata.set("tokenizer.chat_template", *own);
+    return copy;
+  }
   GgufMetadata metadata(files.name());
   const Tensor divisors = gguf::write_config(model, metadata);
   metadata.set("general.name", path.stem().string());
@@ -125,6 +134,18 @@ QuantizeResult plan_file(const std::vector<Part>& parts, const gguf::TensorLayou
   return plan;
 }
 
+/// A part's rows from `first` on, with the adapter's change to them.
+Tensor merged(const Tensor& rows, const Part& part, int64_t first,
+              const std::vector<AdaptedProjection>& adapter) {
+  for (const auto& [projection, lora] : adapter) {
+    if (!names_module(part.name, projection.name + ".weight")) continue;
+    const Tensor change = matmul(view::narrow(lora.up, 0, first, rows.size(0)), lora.down);
+    return view::contiguous(rows, DType::f32) +
+           change * (lora.alpha / static_cast<double>(lora.rank()));
+  }
+  return rows;
+}
+
 Tensor convert(const Tensor& rows, const TensorInfo& target) {
   if (rows.dtype() == target.dtype) return rows;
   if (is_quantized(target.dtype)) {
@@ -148,15 +169,16 @@ QuantizeResult quantize_model(const ModelFiles& files, const fs::path& path,
   const uint32_t file_type = find_target(options.dtype).file_type;
   if (options.head_dtype) find_target(*options.head_dtype);
   check_destination(files, path);
-  if (holds_adapter(files)) {
-    fail<UnsupportedError>(files.name(), "this is an adapter; merge it into its base first");
-  }
 
   std::vector<Part> parts;
   const auto [config, generation_config, weights] = open_checkpoint(files, {});
   weights->rehearse(parts);
-  const std::unique_ptr<Transformer> outline = load_stored_model(config, *weights, generation_config);
+  const std::unique_ptr<Transformer> outline =
+      load_stored_model(config, *weights, generation_config);
   std::erase_if(parts, [](const Part& part) { return part.name == gguf::rope_divisors_tensor; });
+
+  if (holds_adapter(files)) load_adapter(*outline, files);
+  const std::vector<AdaptedProjection> adapter = adapted_projections(*outline);
 
   auto [metadata, divisors] = describe_model(files, *outline, path);
   metadata.set("general.file_type", file_type).set("general.quantization_version", uint32_t{2});
@@ -173,7 +195,8 @@ QuantizeResult quantize_model(const ModelFiles& files, const fs::path& path,
     const TensorInfo& target = result.tensors[i];
     const int64_t head_size = layout.paired_rows(target.name);
     for (const auto [first, count] : row_pieces(target.shape, head_size)) {
-      const Tensor rows = weights->rows_of(parts[i], first, count);
+      const Tensor rows =
+          merged(weights->rows_of(parts[i], first, count), parts[i], first, adapter);
       writer.write(convert(gguf::reorder_rows(rows, head_size, gguf::RowOrder::gguf), target));
       done += rows.numel();
       if (options.on_progress) options.on_progress(done, result.parameters);
