@@ -102,8 +102,12 @@ def llama_cpp(program, *arguments):
 def llama_perplexity(model, text, context, windows):
     sizes = ["-c", context, "-b", context, "--chunks", windows]
     flags = ["-dev", "none", "-t", 1, "-fit", "off", "--no-warmup", "--no-escape"]
-    output = llama_cpp("llama-perplexity", "-m", model, "-f", text, *sizes, *flags)
-    return float(re.search(r"PPL = ([\d.]+)", output)[1])
+    # On a busy machine the program may exit before its logging thread has printed the result.
+    for _ in range(20):
+        output = llama_cpp("llama-perplexity", "-m", model, "-f", text, *sizes, *flags)
+        if found := re.search(rf"\[{windows}\]([\d.]+),", output):
+            return float(found[1])
+    raise AssertionError(output[-3000:])
 
 
 def weft_perplexity(weft, model, text, context, windows, *flags):

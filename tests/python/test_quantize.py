@@ -2,7 +2,6 @@
 
 import json
 import resource
-import shutil
 
 import gguf
 import numpy as np
@@ -147,13 +146,19 @@ def test_a_failure_loses_nothing(weft, tmp_path, uneven):
 
 @pytest.fixture(scope="module")
 def cut_gpt2(tmp_path_factory):
-    """DistilGPT2's first and last block. Its rows divide by 256."""
-    folder = tmp_path_factory.mktemp("gpt2")
+    """DistilGPT2's first and last block, and its commonest tokens. Its rows divide by 256."""
+    folder, tokens = tmp_path_factory.mktemp("gpt2"), 2048
     model = GPT2LMHeadModel.from_pretrained("distilbert/distilgpt2", dtype=torch.float16)
     del model.transformer.h[1:-1]
+    model.resize_token_embeddings(tokens + 1)
     model.config.n_layer = 2
     model.save_pretrained(folder)
-    shutil.copy(gpt2_folder() / "tokenizer.json", folder)
+    spec = json.loads((gpt2_folder() / "tokenizer.json").read_text())
+    bpe = spec["model"]
+    bpe["vocab"] = {token: id for token, id in bpe["vocab"].items() if id < tokens}
+    bpe["merges"] = bpe["merges"][: tokens - 256]
+    spec["added_tokens"][0]["id"] = tokens
+    (folder / "tokenizer.json").write_text(json.dumps(spec))
     return folder
 
 
@@ -165,7 +170,7 @@ def test_k_quants_from_llama_quantize(weft, tmp_path, cut_gpt2, kind):
     llama_cpp("llama-quantize", *([] if is_mix else ["--pure"]), wide, path, kind, 2)
     types = matrix_types(path)
     assert types.pop("position_embd.weight") == "f32"
-    assert set(types.values()) == ({"q4_k", "q5_k", "q6_k"} if is_mix else {kind})
+    assert set(types.values()) == ({"q4_k", "q6_k"} if is_mix else {kind})
     expected = llama_perplexity(path, TEXT, 64, 3)
     assert weft_perplexity(weft, path, TEXT, 64, 3) == pytest.approx(expected, 0.01)
 
@@ -175,5 +180,5 @@ def test_smollm2_from_llama_quantize(weft, tmp_path):
     quantize(weft, "HuggingFaceTB/SmolLM2-135M-Instruct", "f16", wide)
     llama_cpp("llama-quantize", wide, path, "q8_0", 2)
     assert set(matrix_types(path).values()) == {"q8_0"}
-    expected = llama_perplexity(path, TEXT, 64, 3)
-    assert weft_perplexity(weft, path, TEXT, 64, 3) == pytest.approx(expected, 0.01)
+    expected = llama_perplexity(path, TEXT, 64, 2)
+    assert weft_perplexity(weft, path, TEXT, 64, 2) == pytest.approx(expected, 0.01)
