@@ -61,9 +61,12 @@ void include_turn_end(Span& block, std::string_view text, std::string_view turn_
     block.end = text.size() - after.size() + mark.size();
 }
 
-// A template that writes the end of a turn only between turns would not teach the last to end.
-size_t append_turn_end(std::string& text, size_t reply_end, std::string_view turn_end) {
-  text.resize(std::max(reply_end, jinja::strip_trailing_space(text).size()));
+// Some templates close the last turn in a way of its own. Others write `turn_end` only between
+// turns, which would not teach the last one to end.
+size_t end_last_turn(std::string& text, size_t reply_end, std::string_view turn_end) {
+  const size_t visible = jinja::strip_trailing_space(text).size();
+  if (visible > reply_end) return visible;
+  text.resize(reply_end);
   text += turn_end;
   return text.size();
 }
@@ -96,7 +99,7 @@ ChatExample ChatTemplate::encode_example(std::span<const ChatMessage> messages,
     if (begin == npos) continue;
     const size_t text_end = std::max(begin, place.end);
     size_t end = find_turn_end(output.text, turn_end, text_end, place.next_begin);
-    if (end == npos && i + 1 == count) end = append_turn_end(output.text, text_end, turn_end);
+    if (end == npos && i + 1 == count) end = end_last_turn(output.text, text_end, turn_end);
     replies.push_back({begin, end == npos ? text_end : end});
   }
 

@@ -31,7 +31,7 @@ class Budget {
   static int line();
 
   static void spend(uint64_t steps = 1);
-  /// For one pass over that many bytes.
+  /// For a copy or comparison of that many bytes. Work by character passes a multiple.
   static void scan(size_t bytes);
   static void acquire(size_t bytes);
   static void release(size_t bytes) noexcept;

@@ -263,8 +263,10 @@ Node ExpressionParser::test(Node subject) {
 
 Node ExpressionParser::with_arguments(Node call) {
   while (next_in_list(")", call.children.size() == 1)) {
-    if (at({"*", "**"})) refuse("argument prefix", peek().text, peek().line);
-    if (peek().kind == Token::Kind::name && at({"="}, 1)) {
+    if (at({"*", "**"})) {
+      const std::string& stars = take().text;
+      adopt(call, wrap(Kind::spread, expression(), stars));
+    } else if (peek().kind == Token::Kind::name && at({"="}, 1)) {
       const std::string& name = take().text;
       take();
       adopt(call, wrap(Kind::named, expression(), name));

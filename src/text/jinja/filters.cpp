@@ -178,6 +178,8 @@ Value to_number(Self self) {
 
 Value round(Self self, Args args) {
   constexpr int64_t most_digits = 300;
+  constexpr uint64_t steps_to_print_them = 1000;
+  Budget::spend(steps_to_print_them);
   const int64_t digits = std::clamp(args.get(0, int64_t{0}).integer(), -most_digits, most_digits);
   const Value method = args.get(1, "common");
   const double scale = std::pow(10.0, digits);

@@ -22,6 +22,15 @@ struct Scope {
   std::shared_ptr<const Scope*> handle;
 };
 
+void spread(const Value& value, bool by_name, Arguments& arguments) {
+  if (by_name) {
+    for (const auto& [name, entry] : value.dict().entries) arguments.named.set(name, entry);
+  } else {
+    const Value entries = iterate(value);
+    for (const Value& entry : entries.items()) arguments.positional.push_back(entry);
+  }
+}
+
 class Interpreter {
  public:
   Output run(const Node& root, Dict variables) {
@@ -225,6 +234,8 @@ class Interpreter {
     for (const Node& child : node.children) {
       if (child.kind == Kind::named) {
         values.named.set_name(child.text, evaluate(child.children[0], scope));
+      } else if (child.kind == Kind::spread) {
+        spread(evaluate(child.children[0], scope), child.text == "**", values);
       } else {
         values.positional.push_back(evaluate(child, scope));
       }

@@ -28,6 +28,7 @@ struct Node {
     filter,       ///< subject, arguments…; named `text`
     test,         ///< subject, arguments…; named `text`
     named,        ///< the value of the argument or parameter `text`
+    spread,       ///< a list or dict of arguments; `text` is "*" or "**"
     negation,     ///< operand
     conjunction,  ///< left, right
     disjunction,  ///< left, right

@@ -55,7 +55,7 @@ std::string_view take_char(std::string_view& rest) {
 }
 
 size_t count_chars(std::string_view text) {
-  Budget::scan(text.size());
+  Budget::scan(4 * text.size());
   size_t count = 0;
   for (; !text.empty(); ++count) take_char(text);
   return count;
