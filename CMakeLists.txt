@@ -42,6 +42,11 @@ if(weft_cli_sources)
   add_executable(weft_cli ${weft_cli_sources})
   set_target_properties(weft_cli PROPERTIES OUTPUT_NAME weft)
   target_link_libraries(weft_cli PRIVATE weft weft_internal CLI11::CLI11)
+  if(LIBEDIT_FOUND)
+    target_link_libraries(weft_cli PRIVATE PkgConfig::LIBEDIT)
+    set_source_files_properties(apps/weft/chat/line_reader.cpp
+                                PROPERTIES COMPILE_DEFINITIONS WEFT_LIBEDIT)
+  endif()
 endif()
 
 if(WEFT_EXAMPLES)

@@ -11,6 +11,8 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc>=2.5)
+# Optional, and for the program alone: line editing in `weft chat`.
+pkg_check_modules(LIBEDIT IMPORTED_TARGET libedit>=3.0)
 
 add_library(weft_dependencies INTERFACE)
 target_link_libraries(

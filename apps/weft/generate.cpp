@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "core/fail.h"
+#include "generation_flags.h"
 #include "io/text_file.h"
 #include "model_flags.h"
 #include "output.h"
@@ -59,29 +60,18 @@ class Generate final : public Command {
     flags.option("--ids", ids_, "The token ids to continue; needs no tokenizer")
         .value_name("1,2,3");
     flags.one_of({"--prompt", "--prompt-file", "--ids"});
-    flags.option("--max-tokens", config_.max_tokens, "The most new tokens (default: 128)");
-    flags.option("--temperature", temperature_, "Sample at this temperature; 0 is greedy");
-    flags.option("--top-k", top_k_, "Sample from the N likeliest tokens");
-    flags.option("--top-p", top_p_, "Sample from the likeliest tokens that hold this mass");
-    flags.option("--min-p", min_p_, "Sample from tokens at least X times as likely as the top one");
-    flags.option("--typical-p", typical_p_, "Sample from the typical tokens that hold this mass");
-    flags.option("--repetition-penalty", config_.repetition_penalty,
-                 "Above 1, discourages tokens already in the text");
-    flags.option("--seed", config_.seed, "Makes sampling repeat");
-    flags.option("--stop", config_.stop, "End before this text; may repeat");
-    flags.option("--eos-id", end_ids_, "End at this token instead of the model's; may repeat");
-    flags.option("--context", config_.context,
-                 "How many tokens the model sees (default: its own, at most 4096)");
+    generation_.declare(flags, "The most new tokens (default: 128)");
     flags.option("--logits-out", logits_out_, "Save the f32 logits at the prompt's last position")
         .value_name("F.npy");
   }
 
   void run(const Context& context) override {
-    const GenerationConfig config = make_config();
+    const GenerationConfig config = generation_.config();
     std::vector<int32_t> prompt = ids_ ? parse_ids(*ids_) : std::vector<int32_t>();
     if (prompt_file_) prompt_ = read_text_file(*prompt_file_, largest_prompt_file);
     const auto [files, model] = model_.load(context);
-    const std::optional<Tokenizer> tokenizer = load_tokenizer(*files);
+    const std::optional<Tokenizer> tokenizer =
+        load_tokenizer(*files, prompt_ || !config.stop.empty());
     if (prompt_) prompt = tokenizer->encode(*prompt_, {.add_bos = true});
 
     TextGenerator generator(*model, prompt, config, tokenizer ? &*tokenizer : nullptr);
@@ -95,23 +85,8 @@ class Generate final : public Command {
     print(generator.result().to_json() + "\n");
   }
 
-  GenerationConfig make_config() const {
-    GenerationConfig config = config_;
-    if (!end_ids_.empty()) config.end_ids = end_ids_;
-    const bool greedy =
-        temperature_ ? *temperature_ == 0 : !(top_k_ || top_p_ || min_p_ || typical_p_);
-    config.sampling = {.temperature = greedy ? 1 : temperature_.value_or(1),
-                       .top_k = top_k_,
-                       .top_p = top_p_.value_or(1),
-                       .min_p = min_p_.value_or(0),
-                       .typical_p = typical_p_.value_or(1)};
-    config.validate();  // a bad filter is refused even where greedy would not use it
-    if (greedy) config.sampling.reset();
-    return config;
-  }
-
-  std::optional<Tokenizer> load_tokenizer(const ModelFiles& files) const {
-    if (prompt_ || !config_.stop.empty()) return Tokenizer::load(files);
+  static std::optional<Tokenizer> load_tokenizer(const ModelFiles& files, bool needed) {
+    if (needed) return Tokenizer::load(files);
     if (!Tokenizer::present_in(files)) return std::nullopt;
     try {
       return Tokenizer::load(files);
@@ -123,10 +98,7 @@ class Generate final : public Command {
 
   ModelFlags model_;
   std::optional<std::string> prompt_, prompt_file_, ids_, logits_out_;
-  GenerationConfig config_;
-  std::optional<double> temperature_, top_p_, min_p_, typical_p_;
-  std::optional<int64_t> top_k_;
-  std::vector<int32_t> end_ids_;
+  GenerationFlags generation_;
 };
 
 const Registration<Generate> registration("generate", "Continue a prompt with a language model");

@@ -5,6 +5,7 @@
 #include "weft/device.h"
 #include "weft/error.h"
 #include "weft/generate/batch.h"
+#include "weft/generate/chat.h"
 #include "weft/generate/generator.h"
 #include "weft/generate/score.h"
 #include "weft/io/adapter_files.h"

@@ -19,6 +19,7 @@ library:libhwy      1.0.3  libhwy-dev            highway-devel       highway    
 library:libpcre2-8  10.34  libpcre2-dev          pcre2-devel         pcre2             pcre2
 library:libutf8proc 2.5    libutf8proc-dev       utf8proc-devel      libutf8proc       utf8proc
 library:cpp-httplib 0.11   libcpp-httplib-dev    cpp-httplib-devel   -                 cpp-httplib
+?library:libedit    3.0    libedit-dev           libedit-devel       libedit           -
 ?vulkan-loader      -      libvulkan1            vulkan-loader       vulkan-icd-loader -
 '
 test_packages='

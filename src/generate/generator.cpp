@@ -1,11 +1,21 @@
 #include "weft/generate/generator.h"
 
+#include <algorithm>
+
 #include "core/fail.h"
 #include "generate/continuation.h"
 #include "generate/token_pipeline.h"
 #include "weft/text/tokenizer.h"
 
 namespace weft {
+namespace {
+
+// The last new token is never fed back.
+int64_t window_size(int64_t prompt_length, int64_t max_tokens, int64_t context) {
+  return std::min(context, prompt_length + std::clamp<int64_t>(max_tokens - 1, 0, context));
+}
+
+}  // namespace
 
 class TextGenerator::State {
  public:
@@ -17,7 +27,8 @@ class TextGenerator::State {
     result_.prompt_len = std::ssize(prompt);
     result_.tokens = std::move(prompt);
     continuation_.emplace(model, config, decode_prompt(tokenizer));
-    pipeline_.emplace(model, result_.tokens, config, context_);
+    window_.emplace(model, window_size(result_.prompt_len, config.max_tokens, context_));
+    pipeline_.emplace(model, *window_, result_.tokens, config);
     if (config.max_tokens == 0) finish(FinishReason::length);
   }
 
@@ -57,6 +68,7 @@ class TextGenerator::State {
     if (const std::optional<FinishReason>& reason = continuation_->finish_reason()) {
       result_.finish_reason = *reason;
       pipeline_.reset();
+      window_.reset();
     }
     return text;
   }
@@ -74,7 +86,8 @@ class TextGenerator::State {
   }
 
   int64_t context_ = 0;
-  std::optional<TokenPipeline> pipeline_;  // its memory is freed as soon as the generation ends
+  std::optional<Window> window_;  // its memory is freed as soon as the generation ends
+  std::optional<TokenPipeline> pipeline_;
   std::optional<Continuation> continuation_;
   GenerationResult result_;
 };

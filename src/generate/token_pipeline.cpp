@@ -1,24 +1,14 @@
 #include "generate/token_pipeline.h"
 
-#include <algorithm>
-
 #include "generate/pacing.h"
 
 namespace weft {
-namespace {
 
-// The last new token is never fed back.
-int64_t window_size(int64_t prompt_length, int64_t max_tokens, int64_t context) {
-  return std::min(context, prompt_length + std::clamp<int64_t>(max_tokens - 1, 0, context));
-}
-
-}  // namespace
-
-TokenPipeline::TokenPipeline(const LanguageModel& model, std::span<const int32_t> prompt,
-                             const GenerationConfig& config, int64_t context)
+TokenPipeline::TokenPipeline(const LanguageModel& model, Window& window,
+                             std::span<const int32_t> prompt, const GenerationConfig& config)
     : device_(model.device()),
       steps_left_(config.max_tokens),
-      window_(model, window_size(std::ssize(prompt), config.max_tokens, context)),
+      window_(window),
       sampler_(config, prompt, model.vocab_size(), device_) {}
 
 void TokenPipeline::start_steps(std::span<const int32_t> tokens) {
@@ -27,6 +17,7 @@ void TokenPipeline::start_steps(std::span<const int32_t> tokens) {
     if (filled_ && window_.can_append()) {
       decode();
     } else if (in_flight_.empty()) {  // a fresh pass needs every token on the host
+      if (filled_) window_.rewind(0);
       sampler_.pick(window_.fill(tokens));
       filled_ = true;
     } else {

@@ -14,8 +14,9 @@ namespace weft {
 /// for the next, so steps are started before the host has read those ahead of them.
 class TokenPipeline {
  public:
-  TokenPipeline(const LanguageModel& model, std::span<const int32_t> prompt,
-                const GenerationConfig& config, int64_t context);
+  /// `window` outlives the pipeline, and may already hold a start of the prompt.
+  TokenPipeline(const LanguageModel& model, Window& window, std::span<const int32_t> prompt,
+                const GenerationConfig& config);
   TokenPipeline(const TokenPipeline&) = delete;
   TokenPipeline& operator=(const TokenPipeline&) = delete;
 
@@ -32,7 +33,7 @@ class TokenPipeline {
   Device device_;
   int64_t steps_left_;  // to start
   bool filled_ = false;
-  Window window_;
+  Window& window_;
   Sampler sampler_;
   std::optional<Replay> decode_step_;
   int64_t captured_bucket_ = 0;

@@ -52,16 +52,27 @@ Window::Window(const LanguageModel& model, int64_t size) : model_(model), size_(
   if (const auto layout = model.cache_layout()) cache_.emplace(*layout, size, model.device());
 }
 
+int64_t Window::rewind(int64_t length) {
+  if (!cache_ || cache_->length() == 0) return 0;
+  return cache_->truncate(std::min(length, cache_->length()));
+}
+
+std::span<const int32_t> Window::not_yet_run(std::span<const int32_t> ids) const {
+  return ids.last(std::min<size_t>(ids.size(), size_)).subspan(cache_ ? cache_->length() : 0);
+}
+
+bool Window::prefill_chunk_of(std::span<const int32_t> ids) {
+  ids = not_yet_run(ids);
+  if (!cache_ || std::ssize(ids) <= prefill_chunk) return false;
+  run(id_rows(ids.first(prefill_chunk)));
+  model_.device().flush();
+  return true;
+}
+
 Tensor Window::fill(std::span<const int32_t> ids) {
-  ids = ids.last(std::min<size_t>(ids.size(), size_));
-  if (cache_) {
-    if (cache_->length() > 0) cache_->clear();
-    for (; std::ssize(ids) > prefill_chunk; ids = ids.subspan(prefill_chunk)) {
-      run(id_rows(ids.first(prefill_chunk)));
-      model_.device().flush();
-    }
+  while (prefill_chunk_of(ids)) {
   }
-  return run(id_rows(ids));
+  return run(id_rows(not_yet_run(ids)));
 }
 
 Tensor Window::append(const Tensor& token) { return run(token); }

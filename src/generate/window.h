@@ -24,8 +24,13 @@ class Window {
  public:
   Window(const LanguageModel& model, int64_t size);
 
-  /// Starts afresh from as many of the last ids as fit, and returns the logits after them.
+  /// Forgets all but the first `length` tokens, and returns how many it kept, which may be fewer.
+  int64_t rewind(int64_t length);
+  /// Runs as many of the last ids as fit, and returns the logits after them. The tokens that the
+  /// window holds must be a start of those, short of the whole; they are not run again.
   Tensor fill(std::span<const int32_t> ids);
+  /// Does one pass of fill()'s work ahead of it. False if only the last pass is left.
+  bool prefill_chunk_of(std::span<const int32_t> ids);
 
   /// Whether the model has a cache, with room for another token.
   bool can_append() const { return cache_ && cache_->length() < size_; }
@@ -35,6 +40,7 @@ class Window {
   int64_t bucket() const { return cache_->bucket(1); }
 
  private:
+  std::span<const int32_t> not_yet_run(std::span<const int32_t> ids) const;
   Tensor run(const Tensor& ids);
 
   const LanguageModel& model_;

@@ -3,40 +3,17 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "text/chat/request.h"
 #include "train/corpus.h"
 
 namespace weft::train {
 namespace {
 
-std::string dump_unless_empty(const Json& object) {
-  return object.members().empty() ? "" : object.dump();
-}
-
-/// A string, a list of text parts, or null beside a call of a tool.
-std::string read_content(const Json& turn) {
-  const Json content = turn["content"];
-  if (content.is_null() && !turn["tool_calls"].is_null()) return "";
-  if (!content.is_array()) return content.as_string();
-  std::string text;
-  for (const Json& part : content.items()) {
-    if (part["type"].as_string() != "text") part["type"].reject("must be \"text\"");
-    text += part["text"].as_string();
-  }
-  return text;
-}
-
 ChatMessage read_message(const Json& turn) {
-  ChatMessage read{.role = turn["role"].as_string(), .content = read_content(turn)};
   if (turn["weight"].value_or(1.0) != 1) {
     turn["weight"].reject("must be 1: every turn of the assistant's counts");
   }
-  Json extra = Json::object();
-  for (const auto& [key, value] : turn.members()) {
-    // Exported tables give each message the keys of all the others, as nulls.
-    if (key != "role" && key != "content" && !value.is_null()) extra.set(key, value);
-  }
-  read.extra_json = dump_unless_empty(extra);
-  return read;
+  return text::read_chat_message(turn);
 }
 
 /// Nothing comes before the first token, so it is never predicted.
@@ -63,12 +40,7 @@ struct Tally {
 Conversation::Conversation(const Json& record, const Json& list) : place(place_of(record)) {
   for (const Json& turn : list.items()) messages.push_back(read_message(turn));
   if (messages.empty()) list.reject("is empty");
-  Json variables = Json::object();
-  if (const Json given = record["chat_template_kwargs"]; !given.is_null()) {
-    for (const auto& [key, value] : given.members()) variables.set(key, value);
-  }
-  if (const Json tools = record["tools"]; !tools.is_null()) variables.set("tools", tools);
-  variables_json = dump_unless_empty(variables);
+  variables_json = text::read_chat_variables(record);
 }
 
 std::string Conversation::text() const {

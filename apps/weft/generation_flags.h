@@ -1,0 +1,24 @@
+// The flags that say how tokens are drawn and where a continuation ends.
+#pragma once
+
+#include "flags.h"
+#include "weft/generate/config.h"
+
+namespace weft::cli {
+
+class GenerationFlags {
+ public:
+  explicit GenerationFlags(GenerationConfig defaults = {}) : config_(std::move(defaults)) {}
+
+  void declare(Flags& flags, const std::string& max_tokens_help);
+  /// Throws GenerationError.
+  GenerationConfig config() const;
+
+ private:
+  GenerationConfig config_;
+  std::optional<double> temperature_, top_p_, min_p_, typical_p_;
+  std::optional<int64_t> top_k_;
+  std::vector<int32_t> end_ids_;
+};
+
+}  // namespace weft::cli
