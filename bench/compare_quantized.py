@@ -20,19 +20,26 @@ from programs import add_llama_arguments, common_arguments, run_json, run_measur
 
 # Prefills and decodes that llama-bench discards: about half a second of each on a fast GPU.
 WARM_UP = {"1b": (30, 2), "8b": (6, 1), "tiny": (1, 1)}
+# Prompts that take the mat-vec, the short tile and the full one.
+CHECKED_LENGTHS = (1, 8, 130)
+TOLERANCE = 0.1
 HEADINGS = ["model", "decode", "llama.cpp", "ratio", "prefill", "llama.cpp", "ratio"]
 HEADINGS += ["batched", "gain", "file MiB", "buffers", "RSS MiB", "llama.cpp"]
 
 
-def check_logits(args: argparse.Namespace, path: Path) -> float:
+def logit_error(args: argparse.Namespace, path: Path, tokens: int) -> float:
     """The largest difference from Weft's CPU logits, over their deviation."""
+    ids = ",".join(str(7 * i + 1) for i in range(tokens))
+    saved = path.with_suffix(".npy")
+    flags = ["--ids", ids, "--max-tokens", 1, "--logits-out", saved, "--json"]
     logits = []
     for device in (args.device, "cpu"):
-        saved = path.with_suffix(".npy")
-        flags = ["--ids", "1,2,3,5,8,13,21,34", "--max-tokens", 1, "--logits-out", saved, "--json"]
         run_json(args.weft, "generate", path, "--device", device, *flags)
         logits.append(np.load(saved))
-    return float(np.abs(logits[0] - logits[1]).max() / logits[1].std())
+    error = float(np.abs(logits[0] - logits[1]).max() / logits[1].std())
+    if not error <= TOLERANCE:
+        sys.exit(f"after {tokens} tokens, a logit is {error:.2g} deviations from the CPU's")
+    return error
 
 
 def measure(args: argparse.Namespace, path: Path, shape: str, mix: str) -> dict[str, Any]:
@@ -41,7 +48,7 @@ def measure(args: argparse.Namespace, path: Path, shape: str, mix: str) -> dict[
     subprocess.run([*script, path, "--shape", shape, "--type", mix], check=True)
     result: dict[str, Any] = {"model": f"{shape} {mix}", "file_bytes": path.stat().st_size}
     if args.check:
-        result["logit_error"] = check_logits(args, path)
+        result["logit_error"] = max(logit_error(args, path, n) for n in CHECKED_LENGTHS)
     flags = ["--device", args.device, "--repeats", args.repeats, "--json"]
     if args.requests > 1:
         flags += ["--requests", args.requests]

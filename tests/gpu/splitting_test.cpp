@@ -1,6 +1,7 @@
 // Ops on tensors that pass the binding limit, against the CPU.
 #include <functional>
 
+#include "support/blocks.h"
 #include "support/devices.h"
 #include "support/tensors.h"
 #include "weft/autograd.h"
@@ -69,6 +70,20 @@ TEST_F(Splitting, ProductsAlongEveryAxis) {
   check({{1, 32}, {1000, 32}}, [](const Inputs& x) { return linear(x[0], x[1]); });
   check({{40, 32}, {1000, 32}, {1000}},
         [](const Inputs& x) { return linear(x[0], x[1], {.bias = x[2]}); });
+}
+
+TEST_F(Splitting, QuantizedRows) {
+  const Tensor blocks = random_blocks(DType::q5_0, {2002, 96}, 1);
+  const Tensor on_gpu = to(blocks, *gpu);
+  const Tensor values = cast(blocks, DType::f32);
+  const Tensor ids = Tensor::from<int32_t>({1023, 1024, 2001, 0}, {4});
+  EXPECT_TRUE(is_close(embedding(on_gpu, ids), embedding(values, ids), 0));
+  EXPECT_TRUE(is_close(cast(on_gpu, DType::f32), values, 0));
+  for (const int64_t rows : {1, 9}) {
+    const Tensor x = random_tensor({rows, 96}, 2) / 10;
+    const LinearOptions gated{.activation = Activation::silu, .gated = true};
+    EXPECT_TRUE(is_close(linear(to(x, *gpu), on_gpu, gated), linear(x, values, gated), 1e-4));
+  }
 }
 
 TEST_F(Splitting, RowKernels) {

@@ -205,6 +205,10 @@ TEST_P(Quantized, OneRow) {
   }
 }
 
+TEST_P(Quantized, ARowLongerThanOneTeamHolds) {
+  check_product(any_dtype(), 1, 17152 / block_size(any_dtype()), 9);
+}
+
 TEST_P(Quantized, AFewRows) {
   for (const DType dtype : product_dtypes()) {
     if (compiles_slowly() && dtype != any_dtype()) continue;
@@ -237,11 +241,11 @@ TEST_P(Quantized, NormBiasActivationAndResidual) {
 }
 
 TEST_P(Quantized, Gated) {
-  const Weight w = weight(product_dtypes().back(), 2 * 13, 256, 1);
-  const RowNorm norm = rms_norm(256);
+  const Weight w = weight(product_dtypes().back(), 2 * 14, 1024, 1);
+  const RowNorm norm = rms_norm(1024);
   for (const int64_t m : one_and_many_rows()) {
     MatmulArgs args = operands(m, w);
-    args.out = output({1, m, 13});
+    args.out = output({1, m, 14});
     args.norm = &norm;
     args.activation = Activation::silu;
     args.gated = true;

@@ -5,16 +5,14 @@
 namespace weft::gpu {
 namespace {
 
-// A longer run of K would lose accuracy, and pass lavapipe's limit on a thread's loops.
-constexpr int64_t max_split_size = 65536;
-
 constexpr GemmTiling register_tilings[] = {
     {128, 128, 16, 2}, {128, 128, 16, 1}, {64, 64, 32, 2}, {64, 64, 32, 1}};
 
-constexpr GemmTiling matrix_tilings[] = {{128, 128, 64, 1, 2, 4, 1},
-                                         {128, 128, 32, 1, 2, 2, 1},
-                                         {64, 64, 128, 1, 2, 2, 2},
-                                         {64, 64, 64, 1, 2, 2, 2}};
+// The short ones are for a batch of decoded tokens, which is bound by reading b. They are narrow so
+// that four workgroups share a multiprocessor's memory.
+constexpr GemmTiling matrix_tilings[] = {{16, 64, 64, 1, 1, 4, 1},   {32, 64, 64, 1, 1, 4, 1},
+                                         {128, 128, 64, 1, 2, 4, 1}, {128, 128, 32, 1, 2, 2, 1},
+                                         {64, 64, 128, 1, 2, 2, 2},  {64, 64, 64, 1, 2, 2, 2}};
 
 // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
 constexpr GemmTiling small_fragment_tilings[] = {{32, 32, 32, 1, 2, 2, 2}};
@@ -51,16 +49,6 @@ double estimated_time(const GemmTiling& tiling, const Shape& out, int64_t k) {
                             : time + waves * steps_to_add_a_partial * area + time_to_dispatch;
 }
 
-/// For a batch of decoded tokens, which is bound by reading b. The tile is small because NVIDIA's
-/// Vulkan driver shares 48 KiB of workgroup memory among all the workgroups of a multiprocessor.
-GemmTiling short_tiling(const Shape& out, int64_t k) {
-  GemmTiling tiling = {out[1] <= 16 ? 16 : 32, 64, 64, 1, 1, 4, 1};
-  const int64_t tiles = out[0] * ceil_div(out[2], tiling.n);
-  tiling.splits = static_cast<int>(
-      std::max(std::min(4 * groups_to_fill_gpu / tiles, k / 256), ceil_div(k, max_split_size)));
-  return tiling;
-}
-
 }  // namespace
 
 std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matrices) {
@@ -81,12 +69,19 @@ GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs
                         (args.b.dtype() == DType::f16 || is_quantized(args.b.dtype()));
   const Shape sums = {args.b.size(0), args.a.size(1), args.b.size(2)};
   const int64_t k = args.a.size(2);
-  if (matrices && capabilities.fragment_side() == 16 && sums[1] <= 32) return short_tiling(sums, k);
-  const int64_t least_splits = ceil_div(k, max_split_size);
+  // A longer run would lose accuracy, and pass lavapipe's limit on a thread's loops.
+  const int64_t least_splits = ceil_div(k, 65536);
   const int64_t most_splits = std::max(std::min<int64_t>(k / 512, 32), least_splits);
   GemmTiling best{};
   double best_time = 0;
   for (GemmTiling tiling : gemm_tilings(capabilities, matrices)) {
+    if (tiling.m < tiling.n) {
+      if (tiling.m < sums[1]) continue;
+      const int64_t tiles = sums[0] * ceil_div(sums[2], tiling.n);
+      const int64_t splits = std::min(4 * groups_to_fill_gpu / tiles, k / 256);
+      tiling.splits = static_cast<int>(std::max(splits, least_splits));
+      return tiling;
+    }
     for (tiling.splits = static_cast<int>(least_splits); tiling.splits <= most_splits;
          ++tiling.splits) {
       const double time = estimated_time(tiling, sums, k);
