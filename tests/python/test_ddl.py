@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 
 ARCHITECTURES = ["baseline", "ddl", "ddl-tokenconv", "ddl-ec", "ddl-cc", "ddl-cc-ec"]
 CASES = 14  # in tests/ddl/model_test.cpp
-SIZES = ["--layers", 2, "--heads", 2, "--width", 16, "--context", 16, "--batch", 4]
+SIZES = ["--layers", 1, "--heads", 2, "--width", 32, "--context", 16, "--batch", 4]
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def train(weft, tmp_path, monkeypatch):
     weft.env["WEFT_CACHE_DIR"] = str(tmp_path / "cache")
     (tmp_path / "text.txt").write_text("the weft goes over the warp, and then under it.\n" * 40)
     common = ["--data", "text.txt", "--preset", "shakespeare-cpu", "--device", "cpu", *SIZES]
-    schedule = ["--steps", 100, "--warmup", 10, "--lr", 0.01, "--eval-every", 50]
+    schedule = ["--steps", 60, "--warmup", 4, "--lr", 0.01, "--eval-every", 30]
     return lambda out, *flags: ["train", "--out", out, *common, *schedule, *flags]
 
 
@@ -61,13 +61,13 @@ def train(weft, tmp_path, monkeypatch):
 def test_train_then_eval_generate_and_inspect(weft, train, tmp_path, arch):
     summary = weft.json(*train("run", "--arch", arch))
     rows = [json.loads(row) for row in (tmp_path / "run/metrics.jsonl").read_text().splitlines()]
-    assert summary["val_loss"] < 0.75 * rows[0]["loss"]
-    measured = [row["step"] for row in rows if "beta_mean/layer1/mlp" in row]
-    assert measured == ([] if arch == "baseline" else [50, 100])
+    assert summary["val_loss"] < 0.5 * rows[0]["loss"]
+    measured = [row["step"] for row in rows if "beta_mean/layer0/mlp" in row]
+    assert measured == ([] if arch == "baseline" else [30, 60])
 
     model = ["run/last", "--device", "cpu"]
     assert weft.json("inspect", *model)["architecture"] == arch
-    assert weft.json("eval", *model, "--file", "text.txt")["loss"] < 0.75 * rows[0]["loss"]
+    assert weft.json("eval", *model, "--file", "text.txt")["loss"] < 0.5 * rows[0]["loss"]
     assert len(weft.json("generate", *model, "--prompt", "the", "--max-tokens", 20)["steps"]) == 20
 
 
