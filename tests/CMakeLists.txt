@@ -28,7 +28,7 @@ foreach(folder IN LISTS test_folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE weft_test_support)
-  if(WEFT_GPU AND folder MATCHES "^(kernels|ops)$")
+  if(WEFT_GPU AND folder MATCHES "^(ddl|kernels|ops)$")
     # Compiling shaders takes most of their time, so they run in two parts side by side. The
     # subgroups and full profiles stay together, because they share most shaders.
     set(richer */subgroups:*/full)

@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "support/devices.h"
 #include "support/models.h"
 #include "support/oracle.h"
+#include "weft/generate/batch.h"
 #include "weft/generate/generator.h"
 #include "weft/models/ddl.h"
 #include "weft/ops.h"
@@ -250,22 +252,59 @@ TEST(Ddl, TakesAnotherRule) {
   for (const Tensor& gradient : gradients_of(model)) EXPECT_GT(max(abs(gradient)).item(), 0);
 }
 
-class DdlOn : public DeviceTest {};
-WEFT_ON_FORMS(DdlOn, std::vector<std::string>(gpu_forms().empty() ? 0 : 1, "subgroups"));
-
-TEST_P(DdlOn, GradientsMatchTheCpu) {
-  const Case own{"ddl-cc-ec"};
-  expect_close(gradients_of(*stirred(own, device())), gradients_of(*stirred(own)), 1e-4);
+/// Each greedy step must be the best of a full pass on the CPU.
+void check_steps(const Transformer& reference, std::vector<int32_t> tokens,
+                 const std::vector<GenerationStep>& steps) {
+  ASSERT_EQ(steps.size(), 9U);
+  for (const GenerationStep& step : steps) {
+    const Tensor logits = reference.next_logits(Tensor::from(tokens, {1, std::ssize(tokens)}));
+    EXPECT_NEAR(step.logit, max(logits).item(), 1e-4) << step.position;
+    tokens.push_back(step.token_id);
+  }
 }
 
-TEST_P(DdlOn, ReplayedDecodingMatchesTheCpu) {
+// The kernels are tested on every form; a whole model takes one of a GPU's.
+std::vector<std::string> model_forms() {
+  if (gpu_forms().empty()) return {"cpu"};
+  return {"cpu", "subgroups"};
+}
+
+class DdlOn : public DeviceTest {};
+WEFT_ON_FORMS(DdlOn, model_forms());
+
+TEST_P(DdlOn, CheckpointedGradientsMatchTheCpu) {
+  const Case own{"ddl-cc-ec"};
+  const auto model = stirred(own, device());
+  model->checkpoint_activations(true);
+  expect_close(gradients_of(*model), gradients_of(*stirred(own)), 1e-4);
+}
+
+TEST_P(DdlOn, ReplayedDecodingEqualsTheFullPass) {
   const Case own{"ddl-ec"};
-  const GenerationResult result =
-      generate(*stirred(own, device()), some_ids(61), {.max_tokens = 9});
-  const Tensor logits = stirred(own)->logits(Tensor::from(result.tokens, {1, 70}));
-  for (const GenerationStep& step : result.steps) {
-    EXPECT_NEAR(step.logit, max(select(logits, 1, step.position - 1)).item(), 1e-4);
+  check_steps(*stirred(own), some_ids(61),
+              generate(*stirred(own, device()), some_ids(61), {.max_tokens = 9}).steps);
+}
+
+// The last request shares the whole first page of the one before it.
+TEST_P(DdlOn, BatchedRequestsKeepTheirOwnHistories) {
+  const Case own{"ddl-ec"};
+  const auto model = stirred(own, device());
+  BatchGenerator generator(*model, {.max_running = 2});
+  const std::vector<int32_t> prompts[] = {some_ids(61), {7}, some_ids(70), some_ids(66)};
+  std::vector<RequestId> requests;
+  for (const auto& prompt : prompts)
+    requests.push_back(generator.submit({prompt, {.max_tokens = 9}}));
+  std::map<RequestId, std::vector<GenerationStep>> steps;
+  int64_t cached = 0;
+  while (!generator.done()) {
+    for (const BatchEvent& event : generator.step()) {
+      if (event.step) steps[event.request].push_back(*event.step);
+      cached = std::max(cached, event.cached_tokens);
+    }
   }
+  EXPECT_EQ(cached, 64);
+  for (size_t i = 0; i < requests.size(); ++i)
+    check_steps(*stirred(own), prompts[i], steps[requests[i]]);
 }
 
 }  // namespace
