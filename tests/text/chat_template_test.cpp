@@ -99,6 +99,7 @@ TEST(ChatTemplate, BoundsAndMistakesNameTheirLine) {
   }
   EXPECT_EQ(error_of<FormatError>(std::string(ChatTemplate::max_source_bytes + 1, 'a')),
             "[chat template] it is longer than 256.0 KiB");
+  EXPECT_EQ(error_of<FormatError>(""), "[chat template] it is empty");
   EXPECT_EQ(error_of<ArgumentError>("{{ raise_exception('No ' ~ messages[0].role) }}"),
             "[chat template] No user");
 }

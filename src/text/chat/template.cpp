@@ -52,6 +52,7 @@ Dict default_variables(const Tokenizer& tokenizer) {
 }
 
 jinja::Node parse_source(std::string_view source) {
+  if (source.empty()) fail<FormatError>("chat template", "it is empty");
   if (source.size() > ChatTemplate::max_source_bytes) {
     fail<FormatError>("chat template", "it is longer than {}",
                       format_bytes(ChatTemplate::max_source_bytes));
