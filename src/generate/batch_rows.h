@@ -12,6 +12,12 @@
 
 namespace weft {
 
+/// The last bit of a logit can move a draw to another token. So a request that draws from a seed
+/// is computed, as far as the device allows, exactly as it would be alone.
+inline bool must_repeat(const BatchRequest& request) {
+  return request.config.sampling && request.config.seed;
+}
+
 /// The device's side of a batch. Each running request has a row, from 0 up with no gaps. A step
 /// leaves each row's token on the device for the next, so the host need not wait for it.
 class BatchRows {
@@ -38,6 +44,9 @@ class BatchRows {
   Readback read(int64_t first_row, int64_t count) const;
 
  private:
+  struct Row {
+    bool has_offsets, must_repeat;
+  };
   struct Step {
     std::optional<Replay> replay;
     Tensor logits;
@@ -45,7 +54,8 @@ class BatchRows {
   // The cache's rows and bucket, and whether the step applies penalties and offsets.
   using StepKey = std::tuple<int64_t, int64_t, bool, bool>;
 
-  KvCache& cache_of(int64_t rows);
+  KvCache& cache_of(int64_t first_row, int64_t rows);
+  Tensor run_step() const;
   bool uses_offsets() const;
   void pick(const Tensor& logits, int64_t first_row, bool with_offsets) const;
 
@@ -54,10 +64,10 @@ class BatchRows {
   int64_t context_, max_rows_;
   Sampler sampler_;
   std::optional<OffsetRows> offsets_;  // from the first request that has any
-  std::vector<bool> has_offsets_;      // by row
+  std::vector<Row> rows_;
   KvCache prefill_cache_;
-  std::map<int64_t, KvCache> decode_caches_;  // by their rows
-  KvCache* assigned_ = nullptr;
+  std::map<std::pair<int64_t, int64_t>, KvCache> decode_caches_;  // by first row and count
+  std::vector<KvCache*> groups_;                                  // a pass each; a GPU has one
   std::map<StepKey, Step> steps_;
 };
 

@@ -130,12 +130,13 @@ bool Scheduler::make_room() {
 }
 
 void Scheduler::prefill() {
-  int64_t budget = rows_.empty() ? prefill_chunk : limits_.prefill_chunk;
-  const int64_t largest_chunk = std::min(budget, prefill_chunk);
-  while (budget > 0 && (prefilling_ != nullptr || admit())) {
+  const int64_t whole_budget = rows_.empty() ? prefill_chunk : limits_.prefill_chunk;
+  for (int64_t budget = whole_budget; budget > 0 && (prefilling_ != nullptr || admit());) {
     Sequence& sequence = *prefilling_;
-    const int64_t count = std::min(std::ssize(sequence.tokens) - sequence.length, largest_chunk);
-    if (count > budget) return;
+    const int64_t chunk =
+        must_repeat(sequence.request) ? prefill_chunk : std::min(whole_budget, prefill_chunk);
+    const int64_t count = std::min(std::ssize(sequence.tokens) - sequence.length, chunk);
+    if (count > budget && budget < whole_budget) return;
     budget -= std::max(count, least_prefill_cost);
     const RequestId id = sequence.id;
     try {
@@ -150,14 +151,16 @@ bool Scheduler::admit() {
   if (waiting_.empty() || std::ssize(rows_) == limits_.max_running) return false;
   Sequence& sequence = sequences_.at(*waiting_.begin());
   const std::span<const int32_t> tokens = sequence.tokens;
-  // The last token is always computed, for its logits.
+  // Another's pages may differ by rounding. The last token is always computed, for its logits.
+  const bool is_new = !sequence.cached_tokens;
+  const size_t reusable = is_new && must_repeat(sequence.request) ? 0 : tokens.size() - 1;
   std::optional<PageLease> lease = allocator_.lease(
-      tokens.first(tokens.size() - 1),
+      tokens.first(reusable),
       KvPool::pages_for(std::min(std::ssize(tokens) + headroom, sequence.final_length)));
   if (!lease) return false;
   sequence.lease = std::move(*lease);
   sequence.length = sequence.lease.published * KvPool::page_size;
-  if (!sequence.cached_tokens) sequence.cached_tokens = sequence.length;
+  if (is_new) sequence.cached_tokens = sequence.length;
   waiting_.erase(sequence.id);
   prefilling_ = &sequence;
   return true;

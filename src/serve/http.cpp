@@ -25,6 +25,7 @@ constexpr std::chrono::seconds keep_alive(10);
 // One request and its response.
 struct Exchange {
   Connection& connection;
+  bool knows_chunks = true;
   bool read_whole_request = false;  // else the next request cannot be found
 };
 
@@ -87,15 +88,21 @@ void send(HttpResponse from, httplib::Response& to) {
   if (!from.json.empty()) to.set_content(from.json, "application/json");
   if (!from.stream) return;
   to.set_header("Cache-Control", "no-cache");
-  to.set_chunked_content_provider(
-      "text/event-stream", [stream = std::move(from.stream)](size_t, httplib::DataSink& sink) {
-        bool is_open = true;
-        stream([&](std::string_view text) {
-          return is_open = is_open && sink.write(text.data(), text.size());
-        });
-        if (is_open) sink.done();
-        return is_open;
-      });
+  to.set_header("X-Accel-Buffering", "no");  // else nginx holds the events back
+  const auto provider = [stream = std::move(from.stream)](size_t, httplib::DataSink& sink) {
+    bool is_open = true;
+    stream([&](std::string_view text) {
+      is_open = is_open && sink.write(text.data(), text.size());
+      return is_open;
+    });
+    if (is_open) sink.done();
+    return is_open;
+  };
+  if (current->knows_chunks) {
+    to.set_chunked_content_provider("text/event-stream", provider);
+  } else {
+    to.set_content_provider("text/event-stream", provider);
+  }
 }
 
 }  // namespace
@@ -181,7 +188,8 @@ class HttpServer::Listener final : httplib::Server {
       bool client_closes = false;
       const bool replied = process(stream, client_closes);
       current = nullptr;
-      if (!replied || client_closes || !exchange.read_whole_request) return;
+      if (!replied || client_closes || !exchange.read_whole_request || !exchange.knows_chunks)
+        return;
     }
   }
 
@@ -191,6 +199,7 @@ class HttpServer::Listener final : httplib::Server {
       // Every body is JSON, whatever it claims, and every reply is whole and uncompressed.
       for (const char* name : {"Content-Type", "Accept-Encoding"}) request.headers.erase(name);
       request.ranges.clear();
+      current->knows_chunks = request.version != "HTTP/1.0";
       current->connection.allow(8 * max_body_bytes_ + max_head_bytes);  // with the chunks' framing
     };
     if constexpr (requires { this->process_request(stream, false, client_closes, prepare); }) {

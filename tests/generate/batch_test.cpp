@@ -193,6 +193,22 @@ TEST(Batching, PromptsReuseWholePagesAndLetOthersRun) {
   EXPECT_EQ(tokens_of(replies[id]), alone(*model, next_turn));
 }
 
+TEST(Batching, SeededRequestsRepeatBitForBitOnTheCpu) {
+  const auto model = tiny_gpt2(Device::cpu(), DType::f16, tiny_config(200));
+  BatchGenerator batch(*model, {.prefill_chunk = 64});
+  std::map<RequestId, BatchRequest> requests;
+  for (int i = 0; i < 20; ++i) {
+    const BatchRequest request{some_ids(60 + i),
+                               {.max_tokens = 24, .sampling = Sampling(), .seed = i}};
+    requests[batch.submit(request)] = request;
+  }
+  for (const auto& [id, events] : finish(batch)) {
+    std::vector<GenerationStep> steps;
+    for (const BatchEvent& event : events) steps.push_back(*event.step);
+    EXPECT_EQ(steps, generate(*model, requests[id].prompt, requests[id].config).steps) << id;
+  }
+}
+
 TEST(Batching, OneRequestsFailureSparesTheOthers) {
   const WatchedModel model([](int64_t tokens) {
     if (tokens == 13) throw OutOfMemoryError("unlucky");

@@ -143,6 +143,14 @@ def test_bench_of_a_model(weft, tiny, device):
     assert "decode" in weft(*command).stdout
 
 
+def test_bench_of_requests(weft, tiny):
+    command = ("bench", tiny[0], "--device", "cpu", "--repeats", 1, "--prefill", 0, "--requests", 3)
+    requests = weft.json(*command)["requests"]
+    one, many = requests["one"], requests["all"]
+    assert (requests["count"], one["tokens"], many["tokens"]) == (3, 15, 45)
+    assert requests["ratio"] == pytest.approx(many["tokens_per_second"] / one["tokens_per_second"])
+
+
 @pytest.mark.parametrize(
     ("device", "only", "forms"),
     [("cpu", "", ["cpu"]), ("gpu", "attention", ["baseline", "subgroups", "full"])],

@@ -83,6 +83,8 @@ def test_what_plain_clients_send(server):
         for _ in range(8):
             link.sendall(post(SHORT | {"stream": True}))
             assert reply_on(link)[1].endswith("\n\ndata: [DONE]\n\n")
+    with server.send(post(SHORT | {"stream": True}).replace(b"/1.1", b"/1.0")) as link:
+        assert link.makefile("rb").read().endswith(b"\n\ndata: [DONE]\n\n")
 
 
 def test_an_allowed_page_may_read_replies(server):

@@ -80,6 +80,8 @@ struct BatchStatus {
 /// Many generations at once, which join and leave between steps, and share the cached pages of a
 /// common prefix. Each gives what generate() gives, but for rounding. It starts no thread.
 ///
+/// A request that samples with a seed reuses no pages, and so avoids even that on the CPU.
+///
 /// If the cache fills, the newest request is paused and later goes on, so none fails for room.
 class BatchGenerator {
  public:
