@@ -12,8 +12,9 @@ namespace {
 
 class Bench final : public Command {
   void declare(Flags& flags) override {
-    model_.declare(flags, {.optional_model =
-                               "A folder or hub name (default: GPT-2 124M with random weights)"});
+    model_.declare(
+        flags, {.optional_model =
+                    "A folder, GGUF file or hub name (default: GPT-2 124M with random weights)"});
     flags.option("--prefill", options_.prefill_tokens, "Tokens to prefill (default: 512)")
         .at_least(0);
     flags.option("--decode", options_.decode_tokens, "Tokens to decode (default: 128)").at_least(0);

@@ -22,10 +22,8 @@ void print_result(const QuantizeResult& result, const std::string& path, DType d
   const double bits =
       8 * static_cast<double>(result.file_bytes) / static_cast<double>(result.parameters);
   if (result.widened > 0) {
-    print_status(
-        message("{} matrices have rows that do not divide into blocks of {}, and took a "
-                "wider type",
-                result.widened, block_size(dtype)));
+    print_status(message("tensors whose rows do not divide into blocks took a wider type: {}",
+                         result.widened));
   }
   if (json) {
     return print_json(Json::object({{"path", path},
@@ -52,7 +50,7 @@ class Quantize final : public Command {
         .required();
     flags
         .option("--head-type", head_type_,
-                "The type of the head and a tied embedding (default: --type)")
+                "The type of the head and a tied embedding (default: at least q6_k)")
         .choices(types)
         .value_name("TYPE");
     flags.option("--out", out_, "The file to write").value_name("F.gguf").required();

@@ -88,7 +88,7 @@ def uneven(tmp_path_factory):
 )
 def test_types_and_wider_ones(weft, tmp_path, uneven, kind, rows_of_96, rows_of_43, error):
     (folder, model), path = uneven, tmp_path / "m.gguf"
-    report = quantize(weft, folder, kind, path)
+    report = quantize(weft, folder, kind, path, "--head-type", kind)
     assert report["output_bytes"] == path.stat().st_size
     assert report["input_bytes"] == 4 * report["parameters"] == 4 * model.num_parameters()
     written = read_tensors(path)
@@ -103,8 +103,8 @@ def test_types_and_wider_ones(weft, tmp_path, uneven, kind, rows_of_96, rows_of_
 def test_from_gguf_as_from_the_folder(weft, tmp_path, uneven):
     wide, direct, indirect = (tmp_path / f"{name}.gguf" for name in "abc")
     quantize(weft, uneven[0], "f32", wide)
-    quantize(weft, uneven[0], "q4_k", direct, "--head-type", "q6_k")
-    quantize(weft, wide, "q4_k", indirect, "--head-type", "q6_k")
+    quantize(weft, uneven[0], "q4_k", direct)
+    quantize(weft, wide, "q4_k", indirect)
     types = matrix_types(indirect)
     assert (types["token_embd.weight"], types["output.weight"]) == ("q4_k", "q6_k")
     np.testing.assert_equal(*(last_logits(weft, path, tmp_path) for path in (direct, indirect)))

@@ -14,7 +14,7 @@ struct QuantizeOptions {
   /// Of the matrices: f32, f16, bf16, or a type that can_quantize(). A matrix whose rows do not
   /// divide into its blocks takes a wider type. Gains, biases and position tables are f32.
   DType dtype = DType::q8_0;
-  /// Of the head, and so of a tied embedding. Default: `dtype`.
+  /// Of the head, and so of a tied embedding. Default: `dtype`, but no narrower than q6_k.
   std::optional<DType> head_dtype;
   /// An exception from it stops the work, and leaves no file.
   std::function<void(int64_t elements_done, int64_t elements)> on_progress;

@@ -108,12 +108,15 @@ Description describe_model(const ModelFiles& files, const Transformer& model,
 QuantizeResult plan_file(const std::vector<Part>& parts, const gguf::TensorLayout& layout,
                          const QuantizeOptions& options) {
   const bool is_tied = std::ranges::count(parts, "lm_head.weight", &Part::name) == 0;
+  // With a 4-bit head GPT-2's perplexity triples.
+  const bool is_narrow = byte_size(options.dtype, 256) < byte_size(DType::q6_k, 256);
+  const DType head_dtype = options.head_dtype.value_or(is_narrow ? DType::q6_k : options.dtype);
   QuantizeResult plan;
   int64_t requantized = 0;
   for (const Part& part : parts) {
     const std::string name = layout.to_gguf(part.name).value();
     const bool is_head = name == (is_tied ? "token_embd.weight" : "output.weight");
-    DType wanted = is_head ? options.head_dtype.value_or(options.dtype) : options.dtype;
+    DType wanted = is_head ? head_dtype : options.dtype;
     if (part.shape.rank() < 2 || name == "position_embd.weight") wanted = DType::f32;
     DType dtype = wanted;
     while (part.shape[-1] % block_size(dtype) != 0) dtype = find_target(dtype).wider;
