@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "generate/chat_turn.h"
 #include "generate/continuation.h"
 #include "generate/token_pipeline.h"
 #include "io/json.h"
@@ -17,21 +18,6 @@ struct Turn {
   Continuation continuation;
   ThinkSplitter splitter;
 };
-
-void add_turn_ends(GenerationConfig& config, const ChatTemplate& chat_template,
-                   const LanguageModel& model) {
-  for (const std::string& stop : chat_template.stop_strings()) config.stop.push_back(stop);
-  if (config.end_ids) return;
-  config.end_ids = model.end_ids();
-  for (const int32_t id : chat_template.end_ids()) {
-    if (id < model.vocab_size()) config.end_ids->push_back(id);
-  }
-}
-
-void append(ReplyText& text, const ReplyText& more) {
-  text.reasoning += more.reasoning;
-  text.content += more.content;
-}
 
 ChatMessage assistant_message(const ReplyText& text) {
   const Json extra = Json::object({{"reasoning_content", text.reasoning}});

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <limits>
 
+#include "generate/chat_turn.h"
 #include "serve/fields.h"
 
 namespace weft::serve {
@@ -213,27 +214,18 @@ std::vector<BatchRequest> Order::requests() const {
 
 OrderReader::OrderReader(const LanguageModel& model, ChatTemplate chat,
                          const BatchGenerator& generator)
-    : chat_(std::move(chat)),
-      generator_(generator),
-      vocab_size_(model.vocab_size()),
-      chat_end_ids_(model.end_ids()) {
-  for (const int32_t id : chat_.end_ids()) {
-    if (id < vocab_size_) chat_end_ids_.push_back(id);
-  }
-}
+    : model_(model), chat_(std::move(chat)), generator_(generator) {}
 
 Order OrderReader::read(Endpoint endpoint, std::string_view body) const {
   Fields fields(Json::parse(body, "request"));
   Order order{endpoint};
-  read_settings(fields, vocab_size_, order);
+  read_settings(fields, model_.vocab_size(), order);
   if (endpoint == Endpoint::completions) {
     read_completion(fields, chat_.tokenizer(), order);
   } else {
     read_chat(fields, chat_, order);
-    if (GenerationConfig& config = order.settings.config; !config.end_ids) {
-      config.end_ids = chat_end_ids_;
-      for (const std::string& stop : chat_.stop_strings()) config.stop.push_back(stop);
-    }
+    const bool ignores_eos = order.settings.config.end_ids.has_value();
+    if (!ignores_eos) add_turn_ends(order.settings.config, chat_, model_);
   }
   fields.finish();
 

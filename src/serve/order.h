@@ -33,17 +33,16 @@ struct Order {
 /// Reads orders for one model. Safe to share among threads.
 class OrderReader {
  public:
-  /// The generator only checks requests. It must outlive the reader.
+  /// The generator only checks requests. It and the model must outlive the reader.
   OrderReader(const LanguageModel& model, ChatTemplate chat, const BatchGenerator& generator);
 
   /// Throws ApiError or FormatError.
   Order read(Endpoint endpoint, std::string_view body) const;
 
  private:
+  const LanguageModel& model_;
   ChatTemplate chat_;
   const BatchGenerator& generator_;
-  int64_t vocab_size_;
-  std::vector<int32_t> chat_end_ids_;
 };
 
 }  // namespace weft::serve

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "generate/chat_turn.h"
 #include "io/text_file.h"
 
 namespace weft::serve {
@@ -43,11 +44,6 @@ Json chat_token(const TokenLogprob& token, const Tokenizer& tokenizer) {
   return Json::object({{"token", name_of(bytes)},
                        {"logprob", finite(token.logprob)},
                        {"bytes", std::vector<uint8_t>(bytes.begin(), bytes.end())}});
-}
-
-void append(ReplyText& text, const ReplyText& more) {
-  text.reasoning += more.reasoning;
-  text.content += more.content;
 }
 
 }  // namespace

@@ -71,6 +71,7 @@ TEST_P(Batch, RequestsThatJoinShareAndLeaveGiveWhatTheyGiveAlone) {
     const RequestId id = batch.submit(request);
     requests[id] = request;
     for (int n = below(3); n > 0; --n) step_into(batch, replies);
+    if (i % 4 == 0) batch.poll();
     if (const RequestId victim = id - below(4); below(5) == 0 && requests.contains(victim)) {
       batch.cancel(victim);
       cancelled_after[victim] = replies[victim].size();
@@ -204,6 +205,7 @@ TEST(Batching, SeededRequestsRepeatBitForBitOnTheCpu) {
   }
   for (const auto& [id, events] : finish(batch)) {
     std::vector<GenerationStep> steps;
+    steps.reserve(events.size());
     for (const BatchEvent& event : events) steps.push_back(*event.step);
     EXPECT_EQ(steps, generate(*model, requests[id].prompt, requests[id].config).steps) << id;
   }

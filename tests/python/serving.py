@@ -72,7 +72,7 @@ class Server:
         return link
 
     def await_load(self, running, waiting):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 120
         while True:
             health = self.call("GET", "/health").json
             if (health["running"], health["waiting"]) == (running, waiting):

@@ -105,6 +105,12 @@ def test_a_trickling_client_is_cut_off(server):
         assert reply_on(link)[0] == 408 and time.monotonic() - start < 10
 
 
+def test_a_client_that_stops_reading_is_dropped(server):
+    with server.send(post(ENDLESS | {"stream": True, "logprobs": 20, "n": 2})):
+        server.await_load(1, 1)
+        server.await_load(0, 0)
+
+
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_full_queue_and_clients_that_leave(server, stream):
     with server.send(post(ENDLESS | {"stream": stream})):
