@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <filesystem>
 
 #include "core/fail.h"
 #include "output.h"
@@ -64,7 +65,9 @@ void check_groups(const Candidate& chosen) {
 
 std::unique_ptr<Command> parse_arguments(int count, const char* const* arguments,
                                          Context& context) {
-  CLI::App app("Train and run models on any GPU, or on the CPU.", "weft");
+  const std::string program =
+      count > 0 ? std::filesystem::path(arguments[0]).filename().string() : "weft";
+  CLI::App app("Train and run models on any GPU, or on the CPU.", program);
   app.set_version_flag("--version", "weft " WEFT_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
 
@@ -96,12 +99,13 @@ std::unique_ptr<Command> parse_arguments(int count, const char* const* arguments
   }
   const auto chosen = std::ranges::find_if(candidates, is_chosen);
   if (chosen == candidates.end()) {
-    fail<ArgumentError>("usage", "{}; the commands are {}. See 'weft --help'",
+    fail<ArgumentError>("usage", "{}; the commands are {}. See '{} --help'",
                         count > 1 ? message("'{}' is not a command", arguments[1]) : "no command",
-                        join(names, ", "));
+                        join(names, ", "), program);
   }
   if (!complaint.empty()) {
-    fail<ArgumentError>("usage", "{}. See 'weft {} --help'", complaint, chosen->parser->get_name());
+    fail<ArgumentError>("usage", "{}. See '{} {} --help'", complaint, program,
+                        chosen->parser->get_name());
   }
   check_groups(*chosen);
   return std::move(chosen->command);

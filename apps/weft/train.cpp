@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <filesystem>
 
 #include "command.h"
@@ -6,12 +5,11 @@
 #include "io/platform.h"
 #include "output.h"
 #include "train/progress.h"
+#include "train/train_flags.h"
 #include "weft/train/run.h"
 
 namespace weft::cli {
 namespace {
-
-using Kind = TrainConfig::Setting::Kind;
 
 void print_summary(const TrainingRun& run) {
   const RunSummary& summary = run.summary();
@@ -45,45 +43,17 @@ void explain_ending(const TrainingRun& run) {
 
 class Train final : public Command {
   void declare(Flags& flags) override {
-    for (const TrainConfig::Setting& setting : TrainConfig::settings()) declare(flags, setting);
-    flags.option("--config", config_file_, "A JSON object of settings, which flags override")
-        .value_name("F.json");
-    flags.option("--set", assignments_, "Any setting, such as bias=false; may repeat")
-        .value_name("KEY=VALUE");
-    flags.option("--stop-after", stop_after_, "Pause when the run reaches this step").at_least(1);
+    training_.declare(flags);
     flags.option("--resume", resume_, "Continue the run in --out from its last checkpoint");
   }
 
-  void declare(Flags& flags, const TrainConfig::Setting& setting) {
-    std::string name = message("--{}", setting.key);
-    std::ranges::replace(name, '_', '-');
-    const bool is_switch = setting.kind == Kind::boolean;
-    flags.add({.name = name,
-               .help = std::string(setting.help),
-               .kind = is_switch                    ? Flag::Kind::boolean
-                       : setting.kind == Kind::list ? Flag::Kind::repeated
-                                                    : Flag::Kind::single,
-               .placeholder = setting.kind == Kind::integer  ? "N"
-                              : setting.kind == Kind::number ? "X"
-                                                             : "TEXT",
-               .store = [this, setting, is_switch](const Flag&, const std::string& text) {
-                 config_.set(setting.key, is_switch ? "true" : text);
-               }});
-  }
-
   void run(const Context& context) override {
-    for (const std::string& assignment : assignments_) config_.set(assignment);
-    if (config_file_) config_.fill_from(TrainConfig::from_file(*config_file_));
-    config_.validate();
-
-    const Device device = context.open_device();
-    TrainingRun run(config_, {.device = device,
-                              .max_memory = context.max_memory.bytes,
-                              .resume = resume_,
-                              .stop_after = stop_after_,
-                              .on_download = download_reporter()});
+    const TrainConfig config = training_.config();
+    RunOptions options = training_.open(context);
+    options.resume = resume_;
+    TrainingRun run(config, options);
     platform::catch_interrupts();
-    for (ProgressDisplay display(run, device); !run.done(); display.update()) {
+    for (ProgressDisplay display(run, options.device); !run.done(); display.update()) {
       if (platform::interrupted()) {
         print_status("saving; interrupt again to quit at once");
         run.pause();
@@ -95,10 +65,7 @@ class Train final : public Command {
     context.json ? print(run.summary().to_json() + "\n") : print_summary(run);
   }
 
-  TrainConfig config_;
-  std::optional<std::string> config_file_;
-  std::vector<std::string> assignments_;
-  std::optional<int64_t> stop_after_;
+  TrainFlags training_;
   bool resume_ = false;
 };
 

@@ -19,7 +19,7 @@ bool is_buffer(const TensorInfo& tensor) {
       tensor.shape.rank() > 1 && has_suffix(tensor, {".attn.bias", ".attention.bias"});
   return is_causal_mask ||
          has_suffix(tensor, {".masked_bias", ".inv_freq", ".position_ids", ".running_mean",
-                             ".running_var", ".num_batches_tracked"});
+                             ".running_var", ".rope_turns", ".num_batches_tracked"});
 }
 
 bool is_embedding(const TensorInfo& tensor) {

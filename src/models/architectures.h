@@ -1,14 +1,26 @@
 // What load_model() and create_model() call. A new architecture adds its two functions here, and a
-// row in load.cpp.
+// row in registry.cpp.
 #pragma once
 
 #include "io/json.h"
-#include "weft/models/create.h"
 #include "weft/models/load.h"
+#include "weft/models/registry.h"
 
 namespace weft {
 
 class StoredWeights;
+
+struct Architecture {
+  std::string name;  ///< "model_type" in config.json
+  std::unique_ptr<Transformer> (*load)(const Json& config, StoredWeights& weights);
+  detail::ModelFactory create;
+  int64_t default_end_id;  ///< what transformers assumes when config.json has none
+  std::vector<std::string> settings;
+};
+
+/// Throws UnsupportedError("[where] `setting` is "name", but …").
+const Architecture& find_architecture(std::string_view name, std::string_view where,
+                                      std::string_view setting);
 
 /// A stored model of any file format, as transformers would describe it.
 struct Checkpoint {

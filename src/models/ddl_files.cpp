@@ -4,12 +4,11 @@
 #include "core/fail.h"
 #include "models/architectures.h"
 #include "models/ddl_variants.h"
+#include "models/own_config.h"
 #include "models/weights.h"
 
 namespace weft {
 namespace {
-
-constexpr int64_t format_version = 1;
 
 // In the order of the enumerators.
 std::vector<std::string> names_of(nn::DeltaGate) { return {"linear", "two-layer"}; }
@@ -86,27 +85,20 @@ void read_settings(const Json& settings, DdlConfig& config) {
   });
 }
 
-/// A number or a boolean if the text spells one.
-Json value_of(const std::string& text) {
-  try {
-    return Json::parse(text.starts_with('.') ? "0" + text : text, "setting");
-  } catch (const FormatError&) {
-    return text;
-  }
+/// Without its settings.
+DdlConfig sized_config(std::string_view variant, const ModelSizes& sizes) {
+  return {.variant = std::string(variant),
+          .vocab_size = sizes.vocab_size,
+          .context_length = sizes.context_length,
+          .width = sizes.width,
+          .layers = sizes.layers,
+          .heads = sizes.heads};
 }
 
 DdlConfig read_config(const Json& json) {
-  if (const auto version = json["format_version"].as<int64_t>(); version != format_version) {
-    fail<UnsupportedError>(json.source(), "'format_version' is {}, and this Weft reads only {}",
-                           version, format_version);
-  }
-  DdlConfig config{.variant = json["variant"].value_or(json["model_type"].as_string()),
-                   .vocab_size = json["vocab_size"].as<int64_t>(),
-                   .context_length = json["max_position_embeddings"].as<int64_t>(),
-                   .width = json["hidden_size"].as<int64_t>(),
-                   .layers = json["num_hidden_layers"].as<int64_t>(),
-                   .heads = json["num_attention_heads"].as<int64_t>(),
-                   .dropout = json["dropout"].value_or(0.0)};
+  DdlConfig config =
+      sized_config(json["variant"].value_or(json["model_type"].as_string()), read_own_sizes(json));
+  config.dropout = json["dropout"].value_or(0.0);
   read_settings(json["settings"], config);
   return config;
 }
@@ -121,14 +113,9 @@ std::vector<std::string> ddl_settings(std::string_view architecture) {
 }
 
 DdlConfig DdlConfig::from(std::string_view variant, const ModelSizes& sizes) {
-  DdlConfig config{.variant = std::string(variant),
-                   .vocab_size = sizes.vocab_size,
-                   .context_length = sizes.context_length,
-                   .width = sizes.width,
-                   .layers = sizes.layers,
-                   .heads = sizes.heads};
+  DdlConfig config = sized_config(variant, sizes);
   Json settings = Json::object();
-  for (const auto& [key, text] : sizes.settings) settings.set(key, value_of(text));
+  for (const auto& [key, text] : sizes.settings) settings.set(key, setting_value(text));
   try {
     // Parsed values name their source and key in errors.
     read_settings(Json::parse(settings.dump(), variant), config);
@@ -155,15 +142,9 @@ std::string Ddl::config_json() const {
   Json settings = Json::object();
   for_settings(config_,
                [&](std::string_view key, const auto& field) { settings.set(key, written(field)); });
-  Json json = Json::object({{"model_type", architecture()},
-                            {"format_version", format_version},
-                            {"vocab_size", config_.vocab_size},
-                            {"max_position_embeddings", config_.context_length},
-                            {"hidden_size", config_.width},
-                            {"num_hidden_layers", config_.layers},
-                            {"num_attention_heads", config_.heads},
-                            {"dropout", config_.dropout},
-                            {"settings", settings}});
+  Json json = own_config(architecture(), {config_.vocab_size, config_.context_length, config_.width,
+                                          config_.layers, config_.heads});
+  json.set("dropout", config_.dropout).set("settings", settings);
   if (architecture() != config_.variant) json.set("variant", config_.variant);
   return json.dump();
 }

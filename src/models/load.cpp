@@ -14,40 +14,6 @@
 namespace weft {
 namespace {
 
-struct Architecture {
-  std::string_view name;  // "model_type" in config.json
-  decltype(&load_gpt2) load;
-  decltype(&create_gpt2) create;
-  int64_t default_end_id;  // what transformers assumes when config.json has none
-  decltype(&ddl_settings) settings = nullptr;
-};
-
-constexpr Architecture architectures[] = {{"gpt2", load_gpt2, create_gpt2, 50256},
-                                          {"llama", load_llama, create_llama, 2},
-                                          {"mistral", load_llama, create_llama, 2},
-                                          {"qwen2", load_llama, create_llama, -1},
-                                          {"qwen3", load_llama, create_llama, -1},
-                                          {"baseline", load_ddl, create_ddl, -1, ddl_settings},
-                                          {"ddl", load_ddl, create_ddl, -1, ddl_settings},
-                                          {"ddl-tokenconv", load_ddl, create_ddl, -1, ddl_settings},
-                                          {"ddl-ec", load_ddl, create_ddl, -1, ddl_settings},
-                                          {"ddl-cc", load_ddl, create_ddl, -1, ddl_settings},
-                                          {"ddl-cc-ec", load_ddl, create_ddl, -1, ddl_settings}};
-
-const Architecture& find_architecture(std::string_view name, std::string_view where,
-                                      std::string_view setting) {
-  std::string known;
-  for (const Architecture& architecture : architectures) {
-    if (architecture.name == name) return architecture;
-    known += message("{}{}", known.empty() ? "" : ", ", architecture.name);
-  }
-  fail<UnsupportedError>(where, "{} is \"{}\", but Weft runs only: {}", setting, name, known);
-}
-
-const Architecture& find_architecture(std::string_view name) {
-  return find_architecture(name, "model", "the architecture");
-}
-
 // Fields that change the maths of any architecture.
 void refuse_foreign_features(const Json& config) {
   const auto refuse = [&](std::string_view field, std::string_view feature) {
@@ -90,26 +56,6 @@ std::vector<int64_t> read_end_ids(const Json& config, const Json& generation, in
 }
 
 }  // namespace
-
-std::vector<std::string> architecture_settings(std::string_view architecture) {
-  const auto list = find_architecture(architecture).settings;
-  return list != nullptr ? list(architecture) : std::vector<std::string>();
-}
-
-void check_architecture(std::string_view architecture, const ModelSettings& settings) {
-  const std::vector<std::string> keys = architecture_settings(architecture);
-  for (const auto& [key, value] : settings) {
-    if (std::ranges::find(keys, key) != keys.end()) continue;
-    fail<ArgumentError>(architecture, "'{}' is not a setting of this architecture, which has {}",
-                        key, keys.empty() ? "none" : Json(keys).dump());
-  }
-}
-
-std::unique_ptr<Transformer> create_model(std::string_view architecture, const ModelSizes& sizes,
-                                          const Device& device, uint64_t seed) {
-  check_architecture(architecture, sizes.settings);
-  return find_architecture(architecture).create(architecture, sizes, device, seed);
-}
 
 Checkpoint open_checkpoint(const ModelFiles& files, const LoadOptions& options) {
   if (files.contains(gguf_file)) {

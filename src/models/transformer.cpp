@@ -82,7 +82,8 @@ Tensor Transformer::run_block(const BlockFunction& block, const Tensor& x,
 }
 
 void Transformer::set_dropout(double rate) {
-  if (rate != 0) fail<UnsupportedError>(architecture(), "this architecture has no dropout");
+  if (rate != 0)
+    fail<UnsupportedError>(architecture(), "this architecture has no dropout; set it to 0");
 }
 
 Tensor Transformer::logits_from_hidden(const Tensor& hidden) const {

@@ -124,6 +124,8 @@ class SafetensorsWeights final : public StoredWeights {
   SafetensorsWeights(Safetensors file, const LoadOptions& options)
       : StoredWeights(file.name(), file.tensors(), options), file_(std::move(file)) {}
 
+  const Safetensors& file() const { return file_; }
+
  private:
   Tensor read_rows(const TensorInfo& tensor, int64_t first, int64_t count) const override {
     return file_.read_rows(tensor.name, first, count);

@@ -7,31 +7,12 @@
 #include "core/fail.h"
 #include "io/text_file.h"
 #include "train/config_json.h"
+#include "train/layer_report.h"
+#include "train/page.h"
 #include "train/plot.h"
 
 namespace weft::train {
 namespace {
-
-constexpr int page_width = 880;
-
-constexpr std::string_view head = R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
-:root { color-scheme: light dark; }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 880px; margin: 2em auto; padding: 0 1em; }
-h1, td, pre { overflow-wrap: anywhere; }
-svg { max-width: 100%; }
-.plots, dl { display: flex; flex-wrap: wrap; align-items: start; }
-dl { gap: 0.5em 2.5em; }
-dt { opacity: 0.7; }
-dd { margin: 0; font-size: 1.4em; }
-pre { white-space: pre-wrap; background: #8882; padding: 0.8em; border-radius: 4px; }
-th { text-align: left; font-weight: normal; opacity: 0.7; padding-right: 2em; }
-</style>
-)";
 
 std::string figure(std::string_view name, std::string_view format, std::optional<double> value) {
   if (!value) return "";
@@ -71,8 +52,9 @@ std::string plots(const RunSummary& summary, const std::vector<StepMetrics>& his
   };
   std::string html = line_plot("Loss by step", {training, validation}, page_width, 360) +
                      small("Learning rate", rates) + small("Gradient norm", norms);
+  const std::string by_layer = take_layer_plots(extra);
   for (const auto& [name, series] : extra) html += small(name, series);
-  return "<div class='plots'>\n" + html + "</div>\n";
+  return plot_area(html) + by_layer;
 }
 
 std::string sample_list(const std::vector<TrainingSample>& samples) {
@@ -85,17 +67,11 @@ std::string sample_list(const std::vector<TrainingSample>& samples) {
   return html;
 }
 
-std::string settings_table(const RunRecord& record) {
-  Json settings = to_json(record.config);
-  settings.set("vocabulary", record.vocab_size)
+Json settings_of(const RunRecord& record) {
+  return to_json(record.config)
+      .set("vocabulary", record.vocab_size)
       .set("training tokens", record.train_tokens)
       .set("held-out tokens", record.val_tokens);
-  std::string rows;
-  for (const auto& [key, value] : settings.members()) {
-    rows += message("<tr><th>{}</th><td>{}</td></tr>\n", key,
-                    escape_markup(value.is_string() ? value.as_string() : value.dump()));
-  }
-  return "<h2>Settings</h2>\n<table>\n" + rows + "</table>\n";
 }
 
 }  // namespace
@@ -103,10 +79,9 @@ std::string settings_table(const RunRecord& record) {
 std::string html_report(const RunRecord& record, const RunSummary& summary,
                         const std::vector<StepMetrics>& history,
                         const std::vector<TrainingSample>& samples) {
-  return message("{0}<title>{1}</title>\n<h1>Training run {1}</h1>\n", head,
-                 escape_markup(*record.config.out)) +
-         overview(record, summary) + plots(summary, history) + sample_list(samples) +
-         settings_table(record) + "</html>\n";
+  return html_page("Training run", *record.config.out,
+                   overview(record, summary) + plots(summary, history) + sample_list(samples) +
+                       settings_table(settings_of(record)));
 }
 
 }  // namespace weft::train

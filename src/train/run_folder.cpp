@@ -20,6 +20,17 @@ constexpr const char* progress_format = "weft-trainer";
 constexpr const char* progress_file = "trainer.json";
 constexpr const char* optimizer_file = "optimizer.safetensors";
 
+bool is_run_record(const fs::path& path) {
+  try {
+    read_versioned(path, record_format);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
 bool is_there(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(path, ignored));
@@ -39,16 +50,11 @@ Json read_versioned(const fs::path& path, const char* format) {
   return json;
 }
 
-bool is_run_record(const fs::path& path) {
-  try {
-    read_versioned(path, record_format);
-    return true;
-  } catch (const InputError&) {
-    return false;
-  }
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail<NotFoundError>(path.string(), "cannot make the folder: {}", error.message());
 }
-
-}  // namespace
 
 std::vector<Json> StepLog::open(const fs::path& path, int64_t step) {
   const std::string text = step > 0 && is_there(path) ? decode_text(read_file_bytes(path)) : "";
@@ -138,15 +144,13 @@ void RunFolder::lock() {
 }
 
 void RunFolder::create() {
-  std::error_code error;
-  fs::create_directories(path_, error);
-  if (error) fail<NotFoundError>(path_.string(), "cannot make the folder: {}", error.message());
+  make_folder(path_);
   lock();
   check_unused();
 }
 
 RunRecord RunFolder::reopen() {
-  if (!is_there(record())) fail<NotFoundError>("train", "{} holds no run to resume", path_);
+  if (!has_record()) fail<NotFoundError>("train", "{} holds no run to resume", path_);
   const Json json = read_versioned(record(), record_format);
   lock();
   recover_folder(last());

@@ -13,6 +13,14 @@
 
 namespace weft::train {
 
+/// True for a broken link too.
+bool is_there(const std::filesystem::path& path);
+void make_folder(const std::filesystem::path& path);
+
+/// An object that names its format and this version of it, and a file that must be one.
+Json versioned(const char* format);
+Json read_versioned(const std::filesystem::path& path, const char* format);
+
 /// What run.json holds besides the outcome.
 struct RunRecord {
   TrainConfig config;
@@ -59,6 +67,7 @@ class RunFolder {
   void create();
   RunRecord reopen();
 
+  bool has_record() const { return is_there(record()); }
   void write_record(const RunRecord& record, const RunSummary& summary) const;
 
   /// "last" with an optimizer, and "best" without.
