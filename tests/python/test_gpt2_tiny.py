@@ -167,6 +167,7 @@ def test_bench_of_kernels(weft, tmp_path, device, only, forms):
 
 def test_comparison_script(weft, tmp_path, monkeypatch):
     script = Path(__file__).parents[2] / "bench" / "compare_inference.py"
+    monkeypatch.syspath_prepend(script.parent)
     flags = ["--shape", "tiny", "--device", "cpu", "--repeats", "1", "--no-llama"]
     saved = tmp_path / "results.json"
     command = [script, "--weft", weft.program, "--json", saved, *flags]
