@@ -7,6 +7,7 @@ add_compile_options($<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(weft_test_support STATIC ${support_sources})
+weft_unite_folders(weft_test_support)
 target_include_directories(weft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_test_support PUBLIC weft weft_internal GTest::gtest GTest::gtest_main)
 set_source_files_properties(
@@ -28,6 +29,7 @@ foreach(folder IN LISTS test_folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE weft_test_support)
+  weft_unite_folders(test_${folder})
   if(WEFT_GPU AND folder MATCHES "^(ddl|kernels|ops)$")
     # Compiling shaders takes most of their time, so they run in two parts side by side. The
     # subgroups and full profiles stay together, because they share most shaders.

@@ -99,7 +99,7 @@ class Bench final : public Command {
   std::vector<std::string> settings_;
 };
 
-const Registration<Bench> registration("bench", "Time a model, training, or the kernels");
+const Registration<Bench> bench_command("bench", "Time a model, training, or the kernels");
 
 }  // namespace
 }  // namespace weft::cli

@@ -194,7 +194,7 @@ class Chat final : public Command {
   GenerationFlags generation_{config_.generation};
 };
 
-const Registration<Chat> registration("chat", "Chat with a language model");
+const Registration<Chat> chat_command("chat", "Chat with a language model");
 
 }  // namespace
 }  // namespace weft::cli

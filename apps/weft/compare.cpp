@@ -78,8 +78,8 @@ class Compare final : public Command {
   bool resume_ = false;
 };
 
-const Registration<Compare> registration("compare",
-                                         "Train several architectures alike, and compare them");
+const Registration<Compare> compare_command("compare",
+                                            "Train several architectures alike, and compare them");
 
 }  // namespace
 }  // namespace weft::cli

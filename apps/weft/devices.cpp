@@ -32,7 +32,7 @@ class Devices final : public Command {
   }
 };
 
-const Registration<Devices> registration("devices", "List the CPU and the GPU adapters");
+const Registration<Devices> devices_command("devices", "List the CPU and the GPU adapters");
 
 }  // namespace
 }  // namespace weft::cli

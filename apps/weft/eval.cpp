@@ -52,7 +52,7 @@ class Eval final : public Command {
   EvalOptions options_;
 };
 
-const Registration<Eval> registration("eval", "Measure a model's perplexity on a text");
+const Registration<Eval> eval_command("eval", "Measure a model's perplexity on a text");
 
 }  // namespace
 }  // namespace weft::cli

@@ -101,7 +101,8 @@ class Generate final : public Command {
   GenerationFlags generation_;
 };
 
-const Registration<Generate> registration("generate", "Continue a prompt with a language model");
+const Registration<Generate> generate_command("generate",
+                                              "Continue a prompt with a language model");
 
 }  // namespace
 }  // namespace weft::cli

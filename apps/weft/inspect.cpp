@@ -105,8 +105,8 @@ class Inspect final : public Command {
   std::string model_;
 };
 
-const Registration<Inspect> registration("inspect",
-                                         "Show a model's architecture, size and tensors");
+const Registration<Inspect> inspect_command("inspect",
+                                            "Show a model's architecture, size and tensors");
 
 }  // namespace
 }  // namespace weft::cli

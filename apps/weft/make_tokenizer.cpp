@@ -61,8 +61,8 @@ class MakeTokenizer final : public Command {
   std::optional<std::string> from_;
 };
 
-const Registration<MakeTokenizer> registration("make-tokenizer",
-                                               "Learn a tokenizer from text, and save it");
+const Registration<MakeTokenizer> make_tokenizer_command(
+    "make-tokenizer", "Learn a tokenizer from text, and save it");
 
 }  // namespace
 }  // namespace weft::cli

@@ -25,7 +25,7 @@ class Merge final : public Command {
   std::string out_;
 };
 
-const Registration<Merge> registration("merge", "Add a LoRA adapter into its base's weights");
+const Registration<Merge> merge_command("merge", "Add a LoRA adapter into its base's weights");
 
 }  // namespace
 }  // namespace weft::cli

@@ -59,7 +59,7 @@ class Models final : public Command {
   std::vector<std::string> pulls_;
 };
 
-const Registration<Models> registration("models", "List the models in the Hugging Face cache");
+const Registration<Models> models_command("models", "List the models in the Hugging Face cache");
 
 }  // namespace
 }  // namespace weft::cli

@@ -73,7 +73,7 @@ class Quantize final : public Command {
   std::string model_, type_, head_type_, out_;
 };
 
-const Registration<Quantize> registration("quantize", "Write a model as a GGUF file");
+const Registration<Quantize> quantize_command("quantize", "Write a model as a GGUF file");
 
 }  // namespace
 }  // namespace weft::cli

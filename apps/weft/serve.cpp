@@ -80,7 +80,7 @@ class Serve final : public Command {
   std::optional<int> timeout_;
 };
 
-const Registration<Serve> registration("serve", "Serve a model over HTTP with OpenAI's API");
+const Registration<Serve> serve_command("serve", "Serve a model over HTTP with OpenAI's API");
 
 }  // namespace
 }  // namespace weft::cli

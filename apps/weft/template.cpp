@@ -49,8 +49,8 @@ class Template final : public Command {
   std::optional<std::string> messages_file_;
 };
 
-const Registration<Template> registration("template",
-                                          "Show a model's chat template, or apply it to messages");
+const Registration<Template> template_command(
+    "template", "Show a model's chat template, or apply it to messages");
 
 }  // namespace
 }  // namespace weft::cli

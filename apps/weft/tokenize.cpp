@@ -54,7 +54,7 @@ class Tokenize final : public Command {
   bool pieces_ = false;
 };
 
-const Registration<Tokenize> registration("tokenize", "Turn text into token ids");
+const Registration<Tokenize> tokenize_command("tokenize", "Turn text into token ids");
 
 }  // namespace
 }  // namespace weft::cli

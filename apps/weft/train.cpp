@@ -69,8 +69,8 @@ class Train final : public Command {
   bool resume_ = false;
 };
 
-const Registration<Train> registration("train",
-                                       "Train a language model, or fine-tune one on text or chat");
+const Registration<Train> train_command("train",
+                                        "Train a language model, or fine-tune one on text or chat");
 
 }  // namespace
 }  // namespace weft::cli

@@ -36,6 +36,7 @@ DECLARATION = re.compile(
 NOT_A_DECLARATION = re.compile(r"^(?:namespace|using namespace|using enum) .*", re.M)
 DIRECTIVE = re.compile(r"^using namespace (?!weft;|std::)(.*);", re.M)
 MACRO = re.compile(r"^#define (\w+)", re.M)
+UNITED = re.compile(r'^#include "(.+\.cpp)"$', re.M)
 COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.M)
 
 
@@ -64,10 +65,16 @@ def preprocessor_flags(command: str) -> Iterator[str]:
             yield word
 
 
+def files_of(unit: Path, build: Path) -> list[Path]:
+    """The project's sources in a translation unit, which may be a unity build's list of them."""
+    if not unit.is_relative_to(build):
+        return [unit]
+    return [Path(name).resolve() for name in UNITED.findall(unit.read_text(encoding="utf-8"))]
+
+
 def read_sources(build: Path) -> Iterator[Source]:
     for entry in json.loads((build / "compile_commands.json").read_bytes()):
-        path = Path(entry["file"]).resolve()
-        if path.suffix == ".cpp" and not path.is_relative_to(build):
+        for path in files_of(Path(entry["file"]).resolve(), build):
             text = path.read_text(encoding="utf-8")
             declarations = DECLARATION.findall(NOT_A_DECLARATION.sub("", text))
             yield Source(

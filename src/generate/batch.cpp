@@ -11,7 +11,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view where = "batch";
+constexpr std::string_view in_batch = "batch";
 constexpr int64_t most_running = 1024;
 constexpr int64_t most_logprobs = 1024;
 constexpr int64_t cpu_prefill_chunk = 128;
@@ -22,10 +22,10 @@ Scheduler::Limits choose_limits(const LanguageModel& model, const BatchOptions& 
   const int64_t chunk =
       options.prefill_chunk.value_or(model.device().is_cpu() ? cpu_prefill_chunk : prefill_chunk);
   if (options.max_running < 1 || options.max_running > most_running) {
-    fail<ArgumentError>(where, "from 1 to {} requests can run at once, not {}", most_running,
+    fail<ArgumentError>(in_batch, "from 1 to {} requests can run at once, not {}", most_running,
                         options.max_running);
   }
-  if (chunk < 1) fail<ArgumentError>(where, "a prefill chunk cannot have {} tokens", chunk);
+  if (chunk < 1) fail<ArgumentError>(in_batch, "a prefill chunk cannot have {} tokens", chunk);
   return {choose_context(model, options.context), options.max_running, chunk};
 }
 
@@ -33,10 +33,10 @@ Scheduler::Limits choose_limits(const LanguageModel& model, const BatchOptions& 
 KvPool make_pool(const LanguageModel& model, const Scheduler::Limits& limits,
                  std::optional<int64_t> tokens) {
   const std::optional<KvLayout> layout = model.cache_layout();
-  if (!layout) fail<UnsupportedError>(where, "the model has no KV cache");
+  if (!layout) fail<UnsupportedError>(in_batch, "the model has no KV cache");
   if (tokens) {
     if (*tokens < limits.context) {
-      fail<ArgumentError>(where, "a cache of {} tokens cannot hold a context of {}", *tokens,
+      fail<ArgumentError>(in_batch, "a cache of {} tokens cannot hold a context of {}", *tokens,
                           limits.context);
     }
     return {*layout, KvPool::pages_for(*tokens) + 1, model.device()};
@@ -62,10 +62,10 @@ KvPool make_pool(const LanguageModel& model, const Scheduler::Limits& limits,
 void check_offsets(const LanguageModel& model, const LogitOffsets& offsets) {
   for (const auto& [id, bias] : offsets.bias) {
     check_ids(model, {&id, 1});
-    if (!std::isfinite(bias)) fail<ArgumentError>(where, "the bias of token {} is {}", id, bias);
+    if (!std::isfinite(bias)) fail<ArgumentError>(in_batch, "the bias of token {} is {}", id, bias);
   }
   if (!std::isfinite(offsets.presence_penalty) || !std::isfinite(offsets.frequency_penalty)) {
-    fail<ArgumentError>(where, "presence and frequency penalties must be finite");
+    fail<ArgumentError>(in_batch, "presence and frequency penalties must be finite");
   }
 }
 
@@ -87,7 +87,7 @@ class BatchGenerator::State {
     check_prompt(model_, request.prompt);
     check_offsets(model_, request.offsets);
     if (const int64_t count = request.logprobs.value_or(0); count < 0 || count > most_logprobs) {
-      fail<ArgumentError>(where, "logprobs must be from 0 to {}, not {}", most_logprobs, count);
+      fail<ArgumentError>(in_batch, "logprobs must be from 0 to {}, not {}", most_logprobs, count);
     }
     const int64_t context = request.config.context.value_or(limits.context);
     if (context > limits.context) {

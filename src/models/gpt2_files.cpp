@@ -8,11 +8,11 @@
 namespace weft {
 namespace {
 
-constexpr const char* body_prefix = "transformer.";
+constexpr const char* gpt2_prefix = "transformer.";
 
 // The defaults are transformers'. 'reorder_and_upcast_attn' asks for f32 sums, which Weft always
 // has.
-Gpt2Config read_config(const Json& json) {
+Gpt2Config read_gpt2_config(const Json& json) {
   const Gpt2Config base;
   const auto size = [&](std::string_view field, std::string_view synonym, int64_t fallback) {
     return json[synonym].value_or(json[field].value_or(fallback));
@@ -37,8 +37,8 @@ Gpt2Config read_config(const Json& json) {
 }  // namespace
 
 std::unique_ptr<Transformer> load_gpt2(const Json& config, StoredWeights& weights) {
-  Gpt2Config sizes = read_config(config);
-  weights.allow_prefix(body_prefix);
+  Gpt2Config sizes = read_gpt2_config(config);
+  weights.allow_prefix(gpt2_prefix);
   sizes.tied_head = sizes.tied_head && weights.tie("wte.weight", "lm_head.weight");
   auto model = std::make_unique<Gpt2>(sizes, weights);
   weights.check_unused("h.", {".attn.bias", ".attn.masked_bias"});  // saved causal masks
@@ -83,7 +83,7 @@ std::vector<nn::NamedTensor> Gpt2::stored_tensors() const {
   std::vector<nn::NamedTensor> tensors = named_parameters();
   for (auto& [name, tensor] : tensors) {
     if (name.starts_with("h.") && tensor.rank() == 2) tensor = transpose(tensor);
-    if (!name.starts_with("lm_head.")) name.insert(0, body_prefix);
+    if (!name.starts_with("lm_head.")) name.insert(0, gpt2_prefix);
   }
   return tensors;
 }

@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-constexpr const char* body_prefix = "model.";
+constexpr const char* llama_prefix = "model.";
 
 void fill_in_sizes(LlamaConfig& config) {
   const std::string& name = config.architecture;
@@ -182,14 +182,14 @@ std::optional<KvLayout> Llama::cache_layout() const {
 std::vector<NamedProjection> Llama::projections() const {
   std::vector<NamedProjection> all;
   for (const auto& block : blocks_) {
-    block->attention.list_projections(body_prefix, all);
-    block->mlp.list_projections(body_prefix, all);
+    block->attention.list_projections(llama_prefix, all);
+    block->mlp.list_projections(llama_prefix, all);
   }
   return all;
 }
 
 std::vector<nn::NamedTensor> Llama::stored_tensors() const {
-  return unstacked_parameters(*this, body_prefix);
+  return unstacked_parameters(*this, llama_prefix);
 }
 
 }  // namespace weft

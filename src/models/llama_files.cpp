@@ -40,7 +40,7 @@ int64_t reachable_context(const LlamaConfig& config) {
 }
 
 // The defaults are transformers'. 'pretraining_tp' only reorders sums.
-LlamaConfig read_config(const Json& json) {
+LlamaConfig read_llama_config(const Json& json) {
   const LlamaVariant& variant = llama_variant(json["model_type"].as_string());
   LlamaConfig config{
       .architecture = std::string(variant.name),
@@ -76,7 +76,7 @@ void read_divisors(const StoredWeights& weights, RopeConfig& rope) {
 }  // namespace
 
 std::unique_ptr<Transformer> load_llama(const Json& json, StoredWeights& weights) {
-  LlamaConfig config = read_config(json);
+  LlamaConfig config = read_llama_config(json);
   weights.allow_prefix("model.");
   read_divisors(weights, config.rope);
   config.tied_head = config.tied_head && weights.tie("embed_tokens.weight", "lm_head.weight");

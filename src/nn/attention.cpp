@@ -10,13 +10,13 @@
 namespace weft::nn {
 namespace {
 
-constexpr std::string_view layer = "MultiheadAttention";
+constexpr std::string_view attention_layer = "MultiheadAttention";
 
 Tensor new_projection(int64_t width, int64_t heads, const MultiheadAttentionOptions& options) {
   const int64_t kv_heads = options.kv_heads.value_or(heads);
-  check_split(layer, width, "features", heads, "head(s)");
-  check_split(layer, heads, "heads", kv_heads, "kv_heads");
-  check_share(layer, "dropout", options.dropout);
+  check_split(attention_layer, width, "features", heads, "head(s)");
+  check_split(attention_layer, heads, "heads", kv_heads, "kv_heads");
+  check_share(attention_layer, "dropout", options.dropout);
   const int64_t rows = (heads + 2 * kv_heads) * (width / heads);
   Tensor weight = Tensor::empty({rows, width}, options.dtype, options.device);
   init::xavier_uniform(weight);
@@ -45,7 +45,7 @@ MultiheadAttention::MultiheadAttention(int64_t width, int64_t heads,
 Tensor MultiheadAttention::project(const Tensor& x, int64_t first, int64_t count) const {
   const int64_t width = in_proj_weight.size(1);
   if (x.rank() != 3 || x.size(2) != width) {
-    fail<ShapeError>(layer, "an input must be (B, T, {}), not {}", width, x.shape());
+    fail<ShapeError>(attention_layer, "an input must be (B, T, {}), not {}", width, x.shape());
   }
   const int64_t head_size = width / heads_;
   // Only the parameter itself, and no slice of it, has an f16 copy and an accumulator.

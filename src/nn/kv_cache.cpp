@@ -12,7 +12,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view where = "kv cache";
+constexpr std::string_view in_cache = "kv cache";
 constexpr int64_t page_size = KvPool::page_size;
 constexpr int64_t most_pages = std::numeric_limits<int32_t>::max() / page_size;
 constexpr int64_t smallest_bucket = 256;
@@ -27,10 +27,11 @@ void upload(const Tensor& destination, const std::vector<int32_t>& values) {
 
 Shape page_table_shape(int64_t capacity, int64_t sequences) {
   if (capacity < 1 || sequences < 1) {
-    fail<ArgumentError>(where, "sizes must be positive: {} sequences of {}", sequences, capacity);
+    fail<ArgumentError>(in_cache, "sizes must be positive: {} sequences of {}", sequences,
+                        capacity);
   }
   if (KvPool::pages_for(capacity) > most_pages / sequences) {
-    fail<ArgumentError>(where, "{} sequences of {} tokens are too many", sequences, capacity);
+    fail<ArgumentError>(in_cache, "{} sequences of {} tokens are too many", sequences, capacity);
   }
   return {sequences, KvPool::pages_for(capacity)};
 }
@@ -39,14 +40,14 @@ Shape page_table_shape(int64_t capacity, int64_t sequences) {
 
 KvPool::KvPool(const KvLayout& layout, int64_t pages, const Device& device) : layout_(layout) {
   if (std::min({layout.layers, layout.heads, layout.head_size}) < 1) {
-    fail<ArgumentError>(where, "sizes must be positive: {} layers, {} heads of {}", layout.layers,
-                        layout.heads, layout.head_size);
+    fail<ArgumentError>(in_cache, "sizes must be positive: {} layers, {} heads of {}",
+                        layout.layers, layout.heads, layout.head_size);
   }
   if (!is_floating(layout.dtype)) {
-    fail<ArgumentError>(where, "keys and values cannot be {}", layout.dtype);
+    fail<ArgumentError>(in_cache, "keys and values cannot be {}", layout.dtype);
   }
   if (pages < 1 || pages > most_pages) {
-    fail<ArgumentError>(where, "a pool has from 1 to {} pages, not {}", most_pages, pages);
+    fail<ArgumentError>(in_cache, "a pool has from 1 to {} pages, not {}", most_pages, pages);
   }
   const Shape shape{layout.heads, pages * page_size, layout.head_size};
   for (int64_t i = 0; i < layout.layers; ++i) {
@@ -54,7 +55,7 @@ KvPool::KvPool(const KvLayout& layout, int64_t pages, const Device& device) : la
     values_.push_back(Tensor::empty(shape, layout.dtype, device));
   }
   for (const int64_t width : layout.history_widths) {
-    if (width < 1) fail<ArgumentError>(where, "a history cannot have the width {}", width);
+    if (width < 1) fail<ArgumentError>(in_cache, "a history cannot have the width {}", width);
     histories_.push_back(Tensor::empty({pages, PagedHistory::depth, width}, DType::f32, device));
   }
 }
@@ -94,7 +95,7 @@ KvCache::KvCache(KvPool pool, int32_t scratch_page, int64_t capacity, int64_t se
 
 int64_t KvCache::length(int64_t sequence) const {
   if (sequence < 0 || sequence >= sequences()) {
-    fail<IndexError>(where, "there is no sequence {} among {}", sequence, sequences());
+    fail<IndexError>(in_cache, "there is no sequence {} among {}", sequence, sequences());
   }
   return host_->lengths[sequence];
 }
@@ -104,7 +105,7 @@ uint64_t KvCache::bytes() const { return pool_.pages() * KvPool::page_bytes(layo
 int64_t KvCache::truncate(int64_t length, int64_t sequence) {
   const int64_t held = this->length(sequence);
   if (length < 0 || length > held) {
-    fail<IndexError>(where, "cannot keep {} tokens of {}", length, held);
+    fail<IndexError>(in_cache, "cannot keep {} tokens of {}", length, held);
   }
   if (length < held && !layout().history_widths.empty()) length -= length % page_size;
   host_->lengths[sequence] = static_cast<int32_t>(length);
@@ -118,9 +119,10 @@ void KvCache::clear() {
 }
 
 void KvCache::assign(std::span<const PagedSequence> members) {
-  if (!active_.defined()) fail<ArgumentError>(where, "assign() needs a cache over a pool");
+  if (!active_.defined()) fail<ArgumentError>(in_cache, "assign() needs a cache over a pool");
   if (std::ssize(members) > sequences()) {
-    fail<IndexError>(where, "{} sequences do not fit a cache of {}", members.size(), sequences());
+    fail<IndexError>(in_cache, "{} sequences do not fit a cache of {}", members.size(),
+                     sequences());
   }
   const int64_t width = page_table_.size(1);
   std::vector<int32_t> table(page_table_.numel(), scratch_page_), active(sequences());
@@ -129,7 +131,7 @@ void KvCache::assign(std::span<const PagedSequence> members) {
     const auto& [pages, length] = members[i];
     const int64_t room = std::min(capacity_, std::ssize(pages) * page_size);
     if (pages.empty() || std::ssize(pages) > width || length < 0 || length > room) {
-      fail<IndexError>(where, "a sequence of at most {} tokens cannot have {} in {} pages",
+      fail<IndexError>(in_cache, "a sequence of at most {} tokens cannot have {} in {} pages",
                        capacity_, length, pages.size());
     }
     std::ranges::copy(pages, table.begin() + i * width);
@@ -139,7 +141,7 @@ void KvCache::assign(std::span<const PagedSequence> members) {
   }
   if (const auto [lowest, highest] = std::ranges::minmax(table);
       lowest < 0 || highest >= pool_.pages()) {
-    fail<IndexError>(where, "there is no page {} among {}", lowest < 0 ? lowest : highest,
+    fail<IndexError>(in_cache, "there is no page {} among {}", lowest < 0 ? lowest : highest,
                      pool_.pages());
   }
   *host_ = std::move(extents);
@@ -158,17 +160,17 @@ int64_t KvCache::bucket(int64_t count) const {
 }
 
 Tensor KvCache::begin_step(int64_t count) {
-  if (count < 1) fail<ArgumentError>(where, "a step adds at least one token, not {}", count);
+  if (count < 1) fail<ArgumentError>(in_cache, "a step adds at least one token, not {}", count);
   Replay::on_host([host = host_, count, capacity = capacity_, bound = bucket(count)] {
     for (size_t i = 0; i < host->lengths.size(); ++i) {
       const int64_t held = host->lengths[i];
       const int64_t room = host->room[i] > 0 ? host->room[i] : capacity;
       if (count > room - held) {
-        fail<IndexError>(where, "it holds {} tokens of {}, so {} more do not fit", held, room,
+        fail<IndexError>(in_cache, "it holds {} tokens of {}, so {} more do not fit", held, room,
                          count);
       }
       if (held + count > bound) {
-        fail<IndexError>(where, "the step was captured for {} tokens: capture it again", bound);
+        fail<IndexError>(in_cache, "the step was captured for {} tokens: capture it again", bound);
       }
     }
   });
@@ -187,9 +189,9 @@ Tensor KvCache::begin_step(int64_t count) {
 }
 
 void KvCache::check_step_has(const char* part, int64_t index, int64_t count) const {
-  if (step_count_ == 0) fail<ArgumentError>(where, "{}() needs begin_step() first", part);
+  if (step_count_ == 0) fail<ArgumentError>(in_cache, "{}() needs begin_step() first", part);
   if (index < 0 || index >= count) {
-    fail<IndexError>(where, "there is no {} {} among {}", part, index, count);
+    fail<IndexError>(in_cache, "there is no {} {} among {}", part, index, count);
   }
 }
 
@@ -209,7 +211,7 @@ PagedHistory KvCache::history(int64_t site) const {
 }
 
 void KvCache::end_step() {
-  if (step_count_ == 0) fail<ArgumentError>(where, "end_step() needs begin_step() first");
+  if (step_count_ == 0) fail<ArgumentError>(in_cache, "end_step() needs begin_step() first");
   if (active_.defined()) {
     on_integers(Formula::multiply_add, {active_, step_count_, lengths_}, lengths_);
   } else {

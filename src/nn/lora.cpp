@@ -17,18 +17,18 @@
 namespace weft::nn {
 namespace {
 
-constexpr std::string_view where = "lora";
+constexpr std::string_view in_lora = "lora";
 
 void check_part(const LoraPart& part, const Tensor& weight) {
   const auto& [down, up, alpha, first_row] = part;
   if (down.rank() != 2 || up.rank() != 2 || down.numel() == 0 || up.numel() == 0 ||
       up.size(1) != down.size(0) || down.size(1) != weight.size(1) || first_row < 0 ||
       up.size(0) > weight.size(0) - first_row) {
-    fail<ShapeError>(where, "up {} times down {} does not fit a weight of {} from row {}",
+    fail<ShapeError>(in_lora, "up {} times down {} does not fit a weight of {} from row {}",
                      up.shape(), down.shape(), weight.shape(), first_row);
   }
   if (!std::isfinite(static_cast<float>(alpha))) {
-    fail<ArgumentError>(where, "alpha must be finite in f32, not {}", alpha);
+    fail<ArgumentError>(in_lora, "alpha must be finite in f32, not {}", alpha);
   }
 }
 
@@ -47,7 +47,7 @@ Lora::Lora() {
 
 void Lora::assign(const Tensor& weight, const std::vector<LoraPart>& parts, double dropout) {
   if (!(dropout >= 0 && dropout < 1)) {
-    fail<ArgumentError>(where, "a dropout rate must be in [0, 1), not {}", dropout);
+    fail<ArgumentError>(in_lora, "a dropout rate must be in [0, 1), not {}", dropout);
   }
   std::vector<Span> spans;
   int64_t rank = 0;

@@ -12,28 +12,29 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view op = "quantize";
+constexpr std::string_view quantize_op = "quantize";
 
 void check_arguments(const Tensor& x, DType dtype) {
   if (!can_quantize(dtype)) {
-    fail<UnsupportedError>(op, "it writes q4_0, q5_0, q8_0, q4_k and q6_k, but not {}", dtype);
+    fail<UnsupportedError>(quantize_op, "it writes q4_0, q5_0, q8_0, q4_k and q6_k, but not {}",
+                           dtype);
   }
   if (!is_floating(x.dtype()) && !is_quantized(x.dtype())) {
-    fail<ArgumentError>(op, "x must be floating or quantized, but is {}", describe(x));
+    fail<ArgumentError>(quantize_op, "x must be floating or quantized, but is {}", describe(x));
   }
   if (!x.device().is_cpu()) {
-    fail<ArgumentError>(op, "x must be on the CPU, but is {}", describe(x));
+    fail<ArgumentError>(quantize_op, "x must be on the CPU, but is {}", describe(x));
   }
   if (x.rank() == 0 || x.size(-1) % block_size(dtype) != 0) {
-    fail<ShapeError>(op, "the rows of {} do not divide into {}'s blocks of {}", x.shape(), dtype,
-                     block_size(dtype));
+    fail<ShapeError>(quantize_op, "the rows of {} do not divide into {}'s blocks of {}", x.shape(),
+                     dtype, block_size(dtype));
   }
 }
 
 void check_values(std::span<const float> values, int64_t first, const Quantizer& quantizer) {
   for (const float& value : values) {
     if (std::abs(value) <= quantizer.limit) continue;
-    fail<ArgumentError>(op, "element {} is {}, but {} holds only finite values within ±{}",
+    fail<ArgumentError>(quantize_op, "element {} is {}, but {} holds only finite values within ±{}",
                         first + (&value - values.data()), value, quantizer.dtype, quantizer.limit);
   }
 }
@@ -44,7 +45,7 @@ bool can_quantize(DType dtype) { return quantizer_for(dtype) != nullptr; }
 
 Tensor quantize(const Tensor& x, DType dtype) {
   check_arguments(x, dtype);
-  if (is_quantized(x.dtype())) view::check_whole_rows(op, x);
+  if (is_quantized(x.dtype())) view::check_whole_rows(quantize_op, x);
   if (x.dtype() == dtype) return x;
 
   const Quantizer& quantizer = *quantizer_for(dtype);

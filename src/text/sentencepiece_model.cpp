@@ -12,11 +12,11 @@
 namespace weft::text {
 namespace {
 
-constexpr std::string_view where = "tokenizer.model";
+constexpr std::string_view model_file = "tokenizer.model";
 constexpr uint64_t max_file_bytes = uint64_t{64} << 20;
 
 [[noreturn]] void reject_damage() {
-  fail<FormatError>(where, "the file is not a SentencePiece model, or was cut short");
+  fail<FormatError>(model_file, "the file is not a SentencePiece model, or was cut short");
 }
 
 struct Field {
@@ -99,7 +99,7 @@ std::vector<Piece> read_pieces(std::string_view model) {
   while (const auto field = reader.next()) {
     if (field->number != 1) continue;
     if (std::ssize(pieces) == max_vocab_size) {
-      fail<FormatError>(where, "the file has more than {} tokens", max_vocab_size);
+      fail<FormatError>(model_file, "the file has more than {} tokens", max_vocab_size);
     }
     pieces.push_back({.text = bytes(field->bytes, 1),
                       .score = std::bit_cast<float>(integer(field->bytes, 2, 0)),
@@ -110,7 +110,7 @@ std::vector<Piece> read_pieces(std::string_view model) {
 
 void check_settings(std::string_view trainer, std::string_view normalizer) {
   const auto refuse_if = [](bool is_set, std::string_view setting) {
-    if (is_set) fail<UnsupportedError>(where, "the model uses {}, which Weft lacks", setting);
+    if (is_set) fail<UnsupportedError>(model_file, "the model uses {}, which Weft lacks", setting);
   };
   const int32_t model_type = integer(trainer, 3, 1);
   refuse_if(model_type != 2, model_type == 1 ? "Unigram" : "a model_type other than BPE");
@@ -125,7 +125,7 @@ void check_settings(std::string_view trainer, std::string_view normalizer) {
 
 TokenizerSpec read_sentencepiece_model(const ByteSource& file) {
   if (file.size() > max_file_bytes) {
-    fail<FormatError>(where, "the file has {}, and the limit is {}", format_bytes(file.size()),
+    fail<FormatError>(model_file, "the file has {}, and the limit is {}", format_bytes(file.size()),
                       format_bytes(max_file_bytes));
   }
   std::string model(file.size(), '\0');
@@ -136,7 +136,7 @@ TokenizerSpec read_sentencepiece_model(const ByteSource& file) {
   check_settings(trainer, normalizer);
 
   const bool add_dummy_prefix = integer(normalizer, 3, 1) != 0;
-  TokenizerSpec spec = sentencepiece_spec(read_pieces(model), add_dummy_prefix, where);
+  TokenizerSpec spec = sentencepiece_spec(read_pieces(model), add_dummy_prefix, model_file);
   const auto id_in = [&](uint64_t number, int32_t fallback) {
     const int32_t id = integer(trainer, number, fallback);
     return spec.bpe.vocabulary.kind(id) == TokenKind::unused ? std::nullopt : std::optional(id);

@@ -13,7 +13,7 @@ namespace {
 
 using namespace svg;
 
-constexpr double left = 64, right = 20, top = 26;
+constexpr double map_left = 64, map_right = 20, map_top = 26;
 
 struct Cell {
   size_t index;  // among all of the grid's
@@ -31,12 +31,12 @@ class Grid {
     }
     steps_.assign(steps.begin(), steps.end());
     columns_ = std::min(steps_.size(), map_columns);
-    column_width_ = (width - left - right) / static_cast<double>(columns_);
+    column_width_ = (width - map_left - map_right) / static_cast<double>(columns_);
     row_height_ = std::clamp(300 / static_cast<double>(layers_.size()), 12.0, tallest_row);
   }
 
   size_t size() const { return layers_.size() * columns_; }
-  double bottom() const { return top + row_height_ * static_cast<double>(layers_.size()); }
+  double bottom() const { return map_top + row_height_ * static_cast<double>(layers_.size()); }
 
   /// Calls `draw` with each cell that has finite values, their mean, and their last step.
   void for_cells(const LayerCurves& curves,
@@ -50,8 +50,9 @@ class Grid {
         if (place < steps_.size()) columns[place * columns_ / steps_.size()].push_back(point);
       }
       for (const auto& [column, points] : columns) {
-        const Cell cell{row * columns_ + column, left + column_width_ * static_cast<double>(column),
-                        row_top(row), column_width_, row_height_ - 1};
+        const Cell cell{row * columns_ + column,
+                        map_left + column_width_ * static_cast<double>(column), row_top(row),
+                        column_width_, row_height_ - 1};
         for (const Point& mean : averaged(points, 1)) draw(cell, mean.y, points.back().x);
       }
     }
@@ -60,13 +61,13 @@ class Grid {
   std::string labels() const {
     std::string text;
     for (size_t row = 0; row < layers_.size(); ++row) {
-      text += label(left - 6, row_top(row) + row_height_ / 2 + 4, "end",
+      text += label(map_left - 6, row_top(row) + row_height_ / 2 + 4, "end",
                     message("layer {}", layers_[row]));
     }
-    text += label(left, bottom() + 14, "start", message("step {:.0f}", steps_.front()));
+    text += label(map_left, bottom() + 14, "start", message("step {:.0f}", steps_.front()));
     if (columns_ == 1) return text;
-    return text + label(left + column_width_ * static_cast<double>(columns_), bottom() + 14, "end",
-                        message("{:.0f}", steps_.back()));
+    return text + label(map_left + column_width_ * static_cast<double>(columns_), bottom() + 14,
+                        "end", message("{:.0f}", steps_.back()));
   }
 
  private:
@@ -120,7 +121,7 @@ std::string heat_map(const std::string& title, const LayerCurves& curves, const 
                  message("step {:.0f}: {:.4g}", step, value));
   });
   if (cells.empty()) return "";
-  cells += colour_bar(scale, (left + width - right) / 2, grid.bottom() + 22);
+  cells += colour_bar(scale, (map_left + width - map_right) / 2, grid.bottom() + 22);
   return picture(title, width, grid.bottom() + 44, crisp(cells) + grid.labels());
 }
 
@@ -128,7 +129,7 @@ std::string share_map(const std::string& title, const std::vector<Share>& shares
   constexpr std::string_view colours[] = {"#0072b2", "#56b4e9", "#bbbbbb", "#e69f00", "#d55e00"};
   const Grid grid(shares.front().curves, width, 36);
   std::vector<double> filled(grid.size());
-  Legend legend(left, width - right, grid.bottom() + 22);
+  Legend legend(map_left, width - map_right, grid.bottom() + 22);
   std::string cells;
   for (size_t i = 0; i < shares.size(); ++i) {
     const std::string_view fill = colours[i % std::size(colours)];

@@ -15,12 +15,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string bytes_of(const Tensor& tensor) {
+std::string stored_bytes(const Tensor& tensor) {
   const Tensor host = Readback(tensor).result();
   return {host_pointer<char>(host), byte_size(host.dtype(), host.numel())};
 }
 
-Gguf parse(const std::string& bytes) { return Gguf(ByteSource::from_memory("m.gguf", bytes)); }
+Gguf parse_gguf(const std::string& bytes) { return Gguf(ByteSource::from_memory("m.gguf", bytes)); }
 
 std::string small_file() {
   const TempDir dir;
@@ -74,10 +74,11 @@ TEST(Gguf, EveryDtypeSurvivesBothVersionsAndAnyAlignment) {
     EXPECT_EQ(file.version(), version);
     for (const auto& [name, tensor] : tensors) {
       EXPECT_EQ(describe(file.read(name)), describe(tensor));
-      EXPECT_TRUE(tensor.numel() == 0 || bytes_of(file.read(name)) == bytes_of(tensor)) << name;
+      EXPECT_TRUE(tensor.numel() == 0 || stored_bytes(file.read(name)) == stored_bytes(tensor))
+          << name;
     }
-    EXPECT_EQ(bytes_of(file.read_rows("mapped", 5, 2)),
-              bytes_of(view::narrow(tensors[4].second, 0, 5, 2)));
+    EXPECT_EQ(stored_bytes(file.read_rows("mapped", 5, 2)),
+              stored_bytes(view::narrow(tensors[4].second, 0, 5, 2)));
     EXPECT_TRUE(throws<IndexError>([&] { file.read_rows("mapped", 69, 2); }, "'mapped'"));
   }
 }
@@ -87,7 +88,7 @@ TEST(Gguf, StreamsALargeTensorToAGpuInPieces) {
   const Tensor tensor = random_blocks(DType::q4_0, {11001, 96}, 1);
   save_gguf(dir.path() / "m.gguf", GgufMetadata(), {{"w", tensor}});
   const Tensor loaded = Gguf(dir.path() / "m.gguf").read("w", device_for(device_forms().back()));
-  EXPECT_TRUE(bytes_of(loaded) == bytes_of(tensor));
+  EXPECT_TRUE(stored_bytes(loaded) == stored_bytes(tensor));
 }
 
 TEST(GgufWriter, TakesRowsInOrderAndLeavesTheOldFileUntilItCommits) {
@@ -144,10 +145,11 @@ TEST(Gguf, NamesWhatIsWrongWithAFile) {
       {patched(good, offset, 1 << 30), "'two' lies outside the file"},
       {patched(good, type, 99), "'two' is TYPE 99, which Weft lacks"}};
   for (const auto& entry : cases) {
-    EXPECT_TRUE(throws<InputError>([&] { parse(entry.first).read("two"); }, entry.second));
+    EXPECT_TRUE(throws<InputError>([&] { parse_gguf(entry.first).read("two"); }, entry.second));
   }
   for (size_t size = 0; size < good.size(); ++size) {
-    EXPECT_TRUE(throws<FormatError>([&] { parse(good.substr(0, size)); }, "download it again"));
+    EXPECT_TRUE(
+        throws<FormatError>([&] { parse_gguf(good.substr(0, size)); }, "download it again"));
   }
 }
 
@@ -160,7 +162,7 @@ TEST(Gguf, ADamagedHeaderIsRefusedOrRead) {
     for (int i = 0; i <= round % 3; ++i)
       bytes[random() % 190] = static_cast<char>(random() >> (round % 32));
     try {
-      const Gguf file = parse(bytes);
+      const Gguf file = parse_gguf(bytes);
       for (const GgufTensor& tensor : file.tensors()) {
         const Tensor read = file.read(tensor.name);
         EXPECT_EQ(byte_size(read.dtype(), read.numel()), tensor.bytes);

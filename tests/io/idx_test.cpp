@@ -15,7 +15,7 @@ std::string from_hex(const std::string& hex) {
   return bytes;
 }
 
-Tensor parse(const std::string& bytes, const IdxOptions& options = {}) {
+Tensor parse_idx(const std::string& bytes, const IdxOptions& options = {}) {
   return read_idx(*ByteSource::from_memory("sample", bytes), options);
 }
 
@@ -32,24 +32,24 @@ std::string two_members() {
 
 TEST(Idx, ReadsPlainAndGzippedFiles) {
   for (const std::string& bytes : {plain(), gzipped(), two_members()}) {
-    const Tensor array = parse(bytes);
+    const Tensor array = parse_idx(bytes);
     EXPECT_EQ(describe(array), "i16 (1, 3) on cpu");
     EXPECT_EQ(array.to_vector<int>(), (std::vector{1, -2, 300}));
   }
 }
 
 TEST(Idx, ReadsEveryType) {
-  EXPECT_EQ(parse(from_hex("0000080100000001fe")).item(), 254);
-  EXPECT_EQ(parse(from_hex("0000090100000001fe")).item(), -2);
-  EXPECT_EQ(parse(from_hex("00000c010000000100010002")).item(), 65538);
-  EXPECT_EQ(parse(from_hex("00000d0100000001bfc00000")).item(), -1.5);
-  EXPECT_EQ(parse(from_hex("00000e004004000000000000")).item(), 2.5);
-  EXPECT_EQ(parse(from_hex("000008020000000000000004")).shape(), (Shape{0, 4}));
+  EXPECT_EQ(parse_idx(from_hex("0000080100000001fe")).item(), 254);
+  EXPECT_EQ(parse_idx(from_hex("0000090100000001fe")).item(), -2);
+  EXPECT_EQ(parse_idx(from_hex("00000c010000000100010002")).item(), 65538);
+  EXPECT_EQ(parse_idx(from_hex("00000d0100000001bfc00000")).item(), -1.5);
+  EXPECT_EQ(parse_idx(from_hex("00000e004004000000000000")).item(), 2.5);
+  EXPECT_EQ(parse_idx(from_hex("000008020000000000000004")).shape(), (Shape{0, 4}));
 }
 
 TEST(Idx, NamesWhatIsWrong) {
   const auto refuses = [](const std::string& bytes, const char* text, IdxOptions options = {}) {
-    EXPECT_TRUE(throws<FormatError>([&] { parse(bytes, options); }, text));
+    EXPECT_TRUE(throws<FormatError>([&] { parse_idx(bytes, options); }, text));
   };
   refuses("<!DOCTYPE html>", "not an idx file");
   refuses("version https://git-lfs.github.com/spec/v1\n", "Git LFS");
@@ -72,7 +72,7 @@ TEST(Idx, DamageToAGzippedFileIsNeverMisread) {
     std::string bytes = gzipped();
     bytes[engine() % bytes.size()] = static_cast<char>(engine());
     try {
-      EXPECT_EQ(parse(bytes).to_vector<int>(), (std::vector{1, -2, 300}));
+      EXPECT_EQ(parse_idx(bytes).to_vector<int>(), (std::vector{1, -2, 300}));
     } catch (const FormatError&) {
       EXPECT_NE(bytes, gzipped());
     }

@@ -22,7 +22,7 @@ using Packing = std::vector<std::pair<std::string, DType>>;
 // The CPU rounds the inputs of quantized products to 8 bits.
 constexpr double quantized_tolerance = 0.1;
 
-Tensor batch(int64_t rows, int64_t length) {
+Tensor llama_batch(int64_t rows, int64_t length) {
   return Tensor::from(some_ids(rows * length), {rows, length});
 }
 
@@ -86,7 +86,7 @@ struct Checkpoint {
 };
 
 void check_decoding(const Transformer& model, const Transformer& exact, double tolerance) {
-  const Tensor ids = batch(2, 66);
+  const Tensor ids = llama_batch(2, 66);
   const Tensor full = exact.logits(ids);
   EXPECT_TRUE(is_close(model.logits(ids), full, tolerance));
   KvCache cache(*model.cache_layout(), 66, model.device(), 2);
@@ -117,9 +117,9 @@ TEST_P(LlamaOnGpu, ADecodedLayerTakesFiveDispatches) {
     const auto dispatches = [&](int64_t layers) {
       const auto model = Checkpoint(tiny_llama(architecture, layers)).load(device(), DType::f16);
       KvCache cache(*model->cache_layout(), 512, device());
-      model->forward(batch(1, length), {.cache = &cache});
+      model->forward(llama_batch(1, length), {.cache = &cache});
       const uint64_t before = device().counters().dispatches;
-      model->next_logits(batch(1, 1), &cache);
+      model->next_logits(llama_batch(1, 1), &cache);
       return device().counters().dispatches - before;
     };
     return dispatches(2) - dispatches(1);
@@ -165,7 +165,7 @@ TEST(Llama, StacksOnlyNeighboursOfOneDtype) {
     const TempDir folder;
     model->save(folder.path());
     const auto saved = load_model(folder.path().string(), {.dtype = f32});
-    EXPECT_TRUE(is_close(saved->logits(batch(1, 9)), exact->logits(batch(1, 9)), 1e-2));
+    EXPECT_TRUE(is_close(saved->logits(llama_batch(1, 9)), exact->logits(llama_batch(1, 9)), 1e-2));
   }
 }
 
@@ -184,7 +184,7 @@ TEST(Llama, FillsAStackInChunksAndWidensItIfF16Overflows) {
 
 TEST(Llama, DividesItsFrequenciesByRopeFreqsAndSavesThat) {
   Checkpoint checkpoint(tiny_llama());
-  const Tensor ids = batch(1, 9);
+  const Tensor ids = llama_batch(1, 9);
   const Tensor plain = checkpoint.load()->logits(ids);
   checkpoint.config.set("rope_scaling", Json::object({{"type", "linear"}, {"factor", 6}}));
   const Tensor slowed = checkpoint.load()->logits(ids);
@@ -254,7 +254,7 @@ TEST(Llama, ALongContextCostsNoMemory) {
 
 TEST(Llama, MasksPaddingAndShowsItsInsides) {
   const auto model = Checkpoint(tiny_llama()).load();
-  const Tensor ids = batch(1, 6);
+  const Tensor ids = llama_batch(1, 6);
   const Tensor padded =
       model->forward(ids, {.mask = Tensor::from<int32_t>({0, 0, 1, 1, 1, 1}, {1, 6}),
                            .positions = Tensor::from<int32_t>({0, 0, 0, 1, 2, 3}, {6})});
@@ -264,7 +264,7 @@ TEST(Llama, MasksPaddingAndShowsItsInsides) {
 }
 
 TEST(Llama, EachDropoutActsOnlyInTraining) {
-  const Tensor ids = batch(1, 8);
+  const Tensor ids = llama_batch(1, 8);
   const Tensor plain = Llama(tiny_llama()).logits(ids);
   for (const auto rate : {&LlamaConfig::attention_dropout, &LlamaConfig::residual_dropout}) {
     LlamaConfig config = tiny_llama();
@@ -277,7 +277,7 @@ TEST(Llama, EachDropoutActsOnlyInTraining) {
 }
 
 TEST(Llama, GradientsMatchFiniteDifferences) {
-  const Tensor ids = batch(2, 5);
+  const Tensor ids = llama_batch(2, 5);
   for (const char* architecture : {"qwen2", "qwen3"}) {
     const auto model = Checkpoint(tiny_llama(architecture)).load();
     for (const Tensor& weight : model->parameters()) set_data(weight, cast(weight, DType::f64));

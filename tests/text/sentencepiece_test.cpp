@@ -42,7 +42,7 @@ TokenizerSpec tiny_spec(std::optional<PrependScheme> scheme = std::nullopt) {
   return spec;
 }
 
-Tokenizer tiny(std::optional<PrependScheme> scheme = std::nullopt) {
+Tokenizer tiny_sentencepiece(std::optional<PrependScheme> scheme = std::nullopt) {
   return make_tokenizer(tiny_spec(scheme));
 }
 
@@ -64,7 +64,7 @@ std::string random_text(std::mt19937& random) {
 }
 
 TEST(SentencePiece, TokensStandForTheirText) {
-  const Tokenizer tokenizer = tiny();
+  const Tokenizer tokenizer = tiny_sentencepiece();
   EXPECT_EQ(tokenizer.token_bytes(space_a), " a");
   EXPECT_EQ(tokenizer.token_bytes(first_byte + 0xE4), "\xE4");
   EXPECT_EQ(tokenizer.find(" a"), space_a);
@@ -84,16 +84,17 @@ TEST(SentencePiece, DropsASpaceOnlyAtTheStartOfAText) {
                         {{bos, space_a}, {}, "<s> a"},
                         {{bos, space_a, eos, space_a}, {.special_tokens = false}, "a a"},
                         {{first_byte + 0xC3, first_byte + 0xA9, space_a}, {}, "é a"}};
-  const Tokenizer tokenizer = tiny();
+  const Tokenizer tokenizer = tiny_sentencepiece();
   for (const Case& expected : cases) {
     EXPECT_EQ(tokenizer.decode(expected.ids, expected.options), expected.text);
     EXPECT_EQ(streamed(tokenizer, expected.ids, expected.options), expected.text);
   }
-  EXPECT_EQ(tiny(PrependScheme::never).decode(Ids{space_a}), " a");
+  EXPECT_EQ(tiny_sentencepiece(PrependScheme::never).decode(Ids{space_a}), " a");
 }
 
 TEST(SentencePiece, AContinuationGainsNoSpace) {
-  for (const Tokenizer& tokenizer : {tiny(), tiny(PrependScheme::always)}) {
+  for (const Tokenizer& tokenizer :
+       {tiny_sentencepiece(), tiny_sentencepiece(PrependScheme::always)}) {
     EXPECT_EQ(tokenizer.encode("ab</s>a"), (Ids{space_a, b, eos, space_a}));
     EXPECT_EQ(tokenizer.encode("ab</s>a", {.continuation = true}), (Ids{ab, eos, space_a}));
   }
@@ -101,7 +102,7 @@ TEST(SentencePiece, AContinuationGainsNoSpace) {
 
 TEST(SentencePiece, AnyBytesComeBackWholeOrStreamed) {
   std::mt19937 random(1);
-  const Tokenizer tokenizer = tiny();
+  const Tokenizer tokenizer = tiny_sentencepiece();
   for (int round = 0; round < 2000; ++round) {
     const std::string text = random_text(random);
     const bool continuation = round % 2 == 0;
@@ -112,7 +113,7 @@ TEST(SentencePiece, AnyBytesComeBackWholeOrStreamed) {
 }
 
 TEST(PlainRanges, HideSpecialTokensAndChangeNothingElse) {
-  const Tokenizer tokenizer = tiny(PrependScheme::first);
+  const Tokenizer tokenizer = tiny_sentencepiece(PrependScheme::first);
   const auto encode = [&](std::string_view text, const Ranges& ranges) {
     return tokenizer.encode(text, {.plain_ranges = ranges});
   };
@@ -140,7 +141,8 @@ TEST(PlainRanges, FollowTheirTextThroughNormalization) {
 
 TEST(GgufVocabulary, KeepsEveryWayOfPlacingTheSpace) {
   using enum PrependScheme;
-  for (const Tokenizer& original : {tiny(), tiny(first), tiny(always), tiny(never)}) {
+  for (const Tokenizer& original : {tiny_sentencepiece(), tiny_sentencepiece(first),
+                                    tiny_sentencepiece(always), tiny_sentencepiece(never)}) {
     GgufMetadata metadata;
     gguf::write_tokenizer(original, 300, metadata);
     EXPECT_EQ(metadata["tokenizer.ggml.tokens"].size(), 300U);
@@ -158,7 +160,7 @@ TEST(GgufVocabulary, RefusesWhatScoresCannotSay) {
   spec.bpe.scores.clear();
   spec.bpe.merges.pop_back();  // "ab" stays in the vocabulary
   EXPECT_THROW(gguf::write_tokenizer(make_tokenizer(spec), 300, metadata), UnsupportedError);
-  EXPECT_THROW(gguf::write_tokenizer(tiny(), 100, metadata), ArgumentError);
+  EXPECT_THROW(gguf::write_tokenizer(tiny_sentencepiece(), 100, metadata), ArgumentError);
   EXPECT_TRUE(metadata.keys().empty());
 }
 

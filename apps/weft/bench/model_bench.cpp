@@ -15,7 +15,6 @@
 namespace weft::cli {
 namespace {
 
-constexpr double warm_up_seconds = 0.5;
 constexpr int64_t memory_samples = 10;
 
 GenerationConfig exactly(int64_t tokens) {

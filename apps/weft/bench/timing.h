@@ -4,6 +4,9 @@
 
 namespace weft::cli {
 
+/// Long enough for an idle GPU to raise its clock.
+constexpr double warm_up_seconds = 0.5;
+
 /// Seconds, over repeated runs.
 struct Timing {
   double median = 0, fastest = 0, slowest = 0;

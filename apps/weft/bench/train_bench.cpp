@@ -16,7 +16,6 @@ namespace {
 
 constexpr int64_t gpt2_vocabulary = 50257, shakespeare_characters = 65;
 constexpr int64_t corpus_tokens = 1 << 21;
-constexpr double warm_up_seconds = 0.5;
 // As in a real run, the host prepares a step while the GPU computes the one before.
 constexpr int gpu_steps_per_run = 4;
 

@@ -9,9 +9,9 @@ namespace weft::gguf {
 namespace {
 
 /// The keys under one architecture's prefix. It notes which are read, so that none is ignored.
-class Settings {
+class SettingsReader {
  public:
-  Settings(const GgufMetadata& metadata, const std::string& architecture)
+  SettingsReader(const GgufMetadata& metadata, const std::string& architecture)
       : metadata_(metadata), prefix_(architecture + ".") {}
 
   GgufValue operator[](std::string_view key) {
@@ -83,7 +83,7 @@ std::vector<int64_t> read_end_ids(const GgufMetadata& metadata) {
   return ids;
 }
 
-Json read_rope(Settings& settings, int64_t context) {
+Json read_rope(SettingsReader& settings, int64_t context) {
   Json rope = Json::object({{"rope_type", "default"},
                             {"rope_theta", settings.positive("rope.freq_base").value_or(10000)}});
   const std::string type = settings["rope.scaling.type"].value_or("linear");
@@ -108,7 +108,7 @@ Json read_rope(Settings& settings, int64_t context) {
   return rope;
 }
 
-void read_llama(const Gguf& file, Settings& settings, Json& config) {
+void read_llama(const Gguf& file, SettingsReader& settings, Json& config) {
   const int64_t heads = settings.size("attention.head_count");
   const int64_t head_size =
       settings.size("attention.key_length", settings.size("embedding_length") / heads);
@@ -142,7 +142,7 @@ Json read_config(const Gguf& file) {
                            "only: gpt2, llama, qwen2, qwen3",
                            architecture);
   }
-  Settings settings(metadata, architecture);
+  SettingsReader settings(metadata, architecture);
   const Shape embedding = file.info("token_embd.weight").shape;
   const int64_t context = settings.size("context_length");
   Json config = Json::object({{"model_type", architecture},

@@ -9,9 +9,9 @@ namespace weft::gguf {
 namespace {
 
 /// Sets one architecture's keys, in the types that llama.cpp insists on.
-class Settings {
+class SettingsWriter {
  public:
-  Settings(GgufMetadata& metadata, std::string architecture)
+  SettingsWriter(GgufMetadata& metadata, std::string architecture)
       : metadata_(metadata), architecture_(std::move(architecture)) {
     metadata.set("general.architecture", architecture_);
   }
@@ -44,7 +44,7 @@ class Settings {
   std::string architecture_;
 };
 
-void write_gpt2(const Gpt2Config& config, Settings settings) {
+void write_gpt2(const Gpt2Config& config, SettingsWriter settings) {
   settings.require(config.activation == Activation::gelu_tanh, "activation_function");
   settings.require(config.scale_by_head_size, "scale_attn_weights");
   settings.require(!config.scale_by_layer, "scale_attn_by_inverse_layer_idx");
@@ -52,7 +52,7 @@ void write_gpt2(const Gpt2Config& config, Settings settings) {
   settings.real("attention.layer_norm_epsilon", config.norm_epsilon);
 }
 
-Tensor write_rope(const RopeConfig& rope, Settings& settings) {
+Tensor write_rope(const RopeConfig& rope, SettingsWriter& settings) {
   settings.size("rope.dimension_count", rope.size);
   settings.real("rope.freq_base", rope.base);
   const bool is_yarn = rope.scaling == RopeScaling::yarn;
@@ -80,7 +80,7 @@ Tensor write_rope(const RopeConfig& rope, Settings& settings) {
   return Tensor::from(std::vector<float>(divisors.begin(), divisors.end()), {rope.size / 2});
 }
 
-Tensor write_llama(const LlamaConfig& config, Settings settings) {
+Tensor write_llama(const LlamaConfig& config, SettingsWriter settings) {
   settings.require(config.activation == Activation::silu, "hidden_act");
   settings.require(!config.attention_bias || settings.architecture() == "llama", "attention_bias");
   const bool fills_width = config.heads * config.head_size == config.width;

@@ -16,7 +16,7 @@ namespace weft::text::gguf {
 namespace {
 
 template <class... Args>
-[[noreturn]] void refuse(std::string_view format, const Args&... args) {
+[[noreturn]] void refuse_to_write(std::string_view format, const Args&... args) {
   fail<UnsupportedError>("tokenizer", "GGUF cannot hold this tokenizer: {}",
                          message(format, args...));
 }
@@ -37,7 +37,7 @@ std::string text_of(const TokenizerSpec& spec, int32_t id) {
   std::string text = spelling_of(spec.bpe, id);
   if (spec.bpe.alphabet == Alphabet::bytes || spec.has_space_marks()) return text;
   if (text.find(space_mark) != std::string::npos) {
-    refuse("the token {} has U+2581, which there stands for a space", hf::shown(text));
+    refuse_to_write("the token {} has U+2581, which there stands for a space", hf::shown(text));
   }
   return mark_spaces(text);
 }
@@ -68,8 +68,10 @@ TokenList list_tokens(const TokenizerSpec& spec, int32_t count) {
 
   std::unordered_set<std::string_view> seen;
   for (const std::string& text : list.texts) {
-    if (text.find('\0') != std::string::npos) refuse("the token {} has a NUL", hf::shown(text));
-    if (!seen.insert(text).second) refuse("two tokens would be spelled {}", hf::shown(text));
+    if (text.find('\0') != std::string::npos)
+      refuse_to_write("the token {} has a NUL", hf::shown(text));
+    if (!seen.insert(text).second)
+      refuse_to_write("two tokens would be spelled {}", hf::shown(text));
   }
   return list;
 }
@@ -79,7 +81,7 @@ void write_byte_level(const TokenizerSpec& spec, GgufMetadata& metadata) {
     return known.words == spec.words && known.whole_words == spec.bpe.whole_words;
   });
   if (pre == pre_tokenizers().end()) {
-    refuse(
+    refuse_to_write(
         "it has a name only for the splitting of a known model, such as GPT-2, Llama 3, SmolLM or "
         "Qwen2, and this pre_tokenizer with ignore_merges {} is none of them",
         spec.bpe.whole_words);
@@ -104,7 +106,7 @@ bool has_every_character(const Bpe& bpe, std::string_view text) {
 void check_scores_suffice(const Tokenizer::Impl& tokenizer, const TokenList& list) {
   const TokenizerSpec& spec = tokenizer.spec;
   if (!spec.words.rules.empty() || spec.bpe.whole_words) {
-    refuse("a vocabulary of characters can have no Split, Digits or ignore_merges there");
+    refuse_to_write("a vocabulary of characters can have no Split, Digits or ignore_merges there");
   }
   const bool splits = spec.words.metaspace && spec.words.metaspace->split;
   const Vocabulary& vocabulary = spec.bpe.vocabulary;
@@ -112,14 +114,15 @@ void check_scores_suffice(const Tokenizer::Impl& tokenizer, const TokenList& lis
     if (!list.is_normal(id)) continue;
     const std::string_view token = vocabulary.bytes(id);
     if (splits && token.find(space_mark, 1) != std::string_view::npos) {
-      refuse("Metaspace cannot split there, and the token {} spans two words", hf::shown(token));
+      refuse_to_write("Metaspace cannot split there, and the token {} spans two words",
+                      hf::shown(token));
     }
     if (!spec.bpe.scores.empty() || !has_every_character(tokenizer.bpe, token)) continue;
     std::vector<int32_t> ids;
     WordEncoder(tokenizer.bpe, 0, ids).encode(token);
     if (ids.size() == 2) {
-      refuse("no merge joins the two halves of the token {}, but its score would",
-             hf::shown(token));
+      refuse_to_write("no merge joins the two halves of the token {}, but its score would",
+                      hf::shown(token));
     }
   }
 }

@@ -8,7 +8,7 @@
 namespace weft::jinja {
 namespace {
 
-using Kind = Node::Kind;
+using NodeKind = Node::Kind;
 
 // From the loosest to the tightest.
 constexpr std::pair<std::string_view, size_t> operator_levels[] = {
@@ -54,17 +54,17 @@ void ExpressionParser::reject_token(std::string_view expected) const {
   reject(message("expected {}, not '{}'", expected, peek().text), peek().line);
 }
 
-Node ExpressionParser::make(Kind kind, std::string_view text) const {
+Node ExpressionParser::make(NodeKind kind, std::string_view text) const {
   return {.kind = kind, .line = tokens_[next_ > 0 ? next_ - 1 : 0].line, .text = std::string(text)};
 }
 
-Node ExpressionParser::wrap(Kind kind, Node child, std::string_view text) const {
+Node ExpressionParser::wrap(NodeKind kind, Node child, std::string_view text) const {
   Node node = make(kind, text);
   adopt(node, std::move(child));
   return node;
 }
 
-Node ExpressionParser::join(Kind kind, Node left, Node right, std::string_view symbol) const {
+Node ExpressionParser::join(NodeKind kind, Node left, Node right, std::string_view symbol) const {
   Node node = wrap(kind, std::move(left), symbol);
   adopt(node, std::move(right));
   return node;
@@ -79,7 +79,7 @@ void ExpressionParser::adopt(Node& parent, Node child) {
 }
 
 Node ExpressionParser::constant(bool value) const {
-  Node node = make(Kind::boolean);
+  Node node = make(NodeKind::boolean);
   node.integer = value ? 1 : 0;
   return node;
 }
@@ -92,7 +92,7 @@ bool ExpressionParser::next_in_list(std::string_view close, bool first) {
 Node ExpressionParser::sequence(Node (ExpressionParser::*read)()) {
   Node first = (this->*read)();
   if (!at({","})) return first;
-  Node tuple = wrap(Kind::tuple, std::move(first));
+  Node tuple = wrap(NodeKind::tuple, std::move(first));
   while (accept(",") && peek().kind != Token::Kind::close && !at({")", "in", "="})) {
     adopt(tuple, (this->*read)());
   }
@@ -103,28 +103,28 @@ Node ExpressionParser::expression() {
   const Nested nested(*this);
   Node node = disjunction();
   while (accept("if")) {
-    node = join(Kind::choice, disjunction(), std::move(node));
-    adopt(node, accept("else") ? expression() : make(Kind::undefined));
+    node = join(NodeKind::choice, disjunction(), std::move(node));
+    adopt(node, accept("else") ? expression() : make(NodeKind::undefined));
   }
   return node;
 }
 
 Node ExpressionParser::disjunction() {
   Node node = conjunction();
-  while (accept("or")) node = join(Kind::disjunction, std::move(node), conjunction());
+  while (accept("or")) node = join(NodeKind::disjunction, std::move(node), conjunction());
   return node;
 }
 
 Node ExpressionParser::conjunction() {
   Node node = negation();
-  while (accept("and")) node = join(Kind::conjunction, std::move(node), negation());
+  while (accept("and")) node = join(NodeKind::conjunction, std::move(node), negation());
   return node;
 }
 
 Node ExpressionParser::negation() {
   if (!accept("not")) return comparison();
   const Nested nested(*this);
-  return wrap(Kind::negation, negation());
+  return wrap(NodeKind::negation, negation());
 }
 
 // The operands and operators of `a < b < c` become the children a, (< b) and (< c).
@@ -134,10 +134,10 @@ Node ExpressionParser::comparison() {
   };
   Node first = arithmetic(0);
   if (!at_operator()) return first;
-  Node chain = wrap(Kind::comparison, std::move(first));
+  Node chain = wrap(NodeKind::comparison, std::move(first));
   while (at_operator()) {
     const std::string symbol = accept("not") ? "not " + take().text : take().text;
-    adopt(chain, wrap(Kind::named, arithmetic(0), symbol));
+    adopt(chain, wrap(NodeKind::named, arithmetic(0), symbol));
   }
   return chain;
 }
@@ -149,7 +149,7 @@ Node ExpressionParser::arithmetic(size_t level) {
     return entry.second == level && at({entry.first});
   })) {
     const std::string& symbol = take().text;
-    node = join(Kind::binary, std::move(node), arithmetic(level + 1), symbol);
+    node = join(NodeKind::binary, std::move(node), arithmetic(level + 1), symbol);
   }
   return node;
 }
@@ -159,8 +159,8 @@ Node ExpressionParser::unary(bool with_filters) {
   if (at({"-", "+"})) {
     const Nested nested(*this);
     const std::string& sign = take().text;
-    Node zero = make(Kind::integer);
-    node = join(Kind::binary, std::move(zero), unary(false), sign);
+    Node zero = make(NodeKind::integer);
+    node = join(NodeKind::binary, std::move(zero), unary(false), sign);
   } else {
     node = postfixes(primary());
   }
@@ -173,19 +173,19 @@ Node ExpressionParser::unary(bool with_filters) {
 Node ExpressionParser::primary() {
   if (accept("true") || accept("True")) return constant(true);
   if (accept("false") || accept("False")) return constant(false);
-  if (accept("none") || accept("None")) return make(Kind::none);
-  if (accept("[")) return bracketed(Kind::list, "]");
-  if (accept("{")) return bracketed(Kind::dict, "}");
+  if (accept("none") || accept("None")) return make(NodeKind::none);
+  if (accept("[")) return bracketed(NodeKind::list, "]");
+  if (accept("{")) return bracketed(NodeKind::dict, "}");
   if (accept("(")) {
-    Node node = at({")"}) ? make(Kind::tuple) : sequence(&ExpressionParser::expression);
+    Node node = at({")"}) ? make(NodeKind::tuple) : sequence(&ExpressionParser::expression);
     expect(")");
     return node;
   }
   if (peek().kind == Token::Kind::number) return number();
   if (peek().kind != Token::Kind::string) {
-    return make(Kind::variable, expect(Token::Kind::name, "an expression"));
+    return make(NodeKind::variable, expect(Token::Kind::name, "an expression"));
   }
-  Node node = make(Kind::string);
+  Node node = make(NodeKind::string);
   while (peek().kind == Token::Kind::string) node.text += take().text;
   return node;
 }
@@ -193,7 +193,7 @@ Node ExpressionParser::primary() {
 Node ExpressionParser::number() {
   const std::string& digits = take().text;
   const bool whole = digits.find_first_of(".eE") == std::string::npos;
-  Node node = make(whole ? Kind::integer : Kind::real);
+  Node node = make(whole ? NodeKind::integer : NodeKind::real);
   const std::optional<int64_t> integer = parse_integer(digits);
   const std::optional<double> real = parse_real(digits);
   if (whole ? !integer : !real) reject(message("the number {} is too large", digits), node.line);
@@ -202,11 +202,11 @@ Node ExpressionParser::number() {
   return node;
 }
 
-Node ExpressionParser::bracketed(Kind kind, std::string_view close) {
+Node ExpressionParser::bracketed(NodeKind kind, std::string_view close) {
   Node node = make(kind);
   while (next_in_list(close, node.children.empty())) {
     adopt(node, expression());
-    if (kind != Kind::dict) continue;
+    if (kind != NodeKind::dict) continue;
     expect(":");
     adopt(node, expression());
   }
@@ -216,39 +216,40 @@ Node ExpressionParser::bracketed(Kind kind, std::string_view close) {
 Node ExpressionParser::postfixes(Node node) {
   while (at({".", "[", "("})) {
     if (accept("(")) {
-      node = with_arguments(wrap(Kind::call, std::move(node)));
+      node = with_arguments(wrap(NodeKind::call, std::move(node)));
     } else if (take().text == "[") {
       node = subscript(std::move(node));
     } else if (peek().kind == Token::Kind::number) {
-      node = join(Kind::item, std::move(node), number());
+      node = join(NodeKind::item, std::move(node), number());
     } else {
-      node = wrap(Kind::attribute, std::move(node), expect(Token::Kind::name, "a name"));
+      node = wrap(NodeKind::attribute, std::move(node), expect(Token::Kind::name, "a name"));
     }
   }
   return node;
 }
 
 Node ExpressionParser::subscript(Node object) {
-  const auto bound = [&] { return at({":", "]"}) ? make(Kind::none) : expression(); };
-  Node node = join(Kind::item, std::move(object), at({":"}) ? make(Kind::none) : expression());
+  const auto bound = [&] { return at({":", "]"}) ? make(NodeKind::none) : expression(); };
+  Node node =
+      join(NodeKind::item, std::move(object), at({":"}) ? make(NodeKind::none) : expression());
   if (accept(":")) {
-    node.kind = Kind::slice;
+    node.kind = NodeKind::slice;
     adopt(node, bound());
-    adopt(node, accept(":") ? bound() : make(Kind::none));
+    adopt(node, accept(":") ? bound() : make(NodeKind::none));
   }
   expect("]");
   return node;
 }
 
 Node ExpressionParser::filter(Node subject) {
-  Node node = wrap(Kind::filter, std::move(subject), expect(Token::Kind::name, "a filter"));
+  Node node = wrap(NodeKind::filter, std::move(subject), expect(Token::Kind::name, "a filter"));
   if (accept("(")) return with_arguments(std::move(node));
   return node;
 }
 
 Node ExpressionParser::test(Node subject) {
   const bool negated = accept("not");
-  Node node = wrap(Kind::test, std::move(subject), expect(Token::Kind::name, "a test"));
+  Node node = wrap(NodeKind::test, std::move(subject), expect(Token::Kind::name, "a test"));
   const Token::Kind next = peek().kind;
   if (accept("(")) {
     node = with_arguments(std::move(node));
@@ -257,7 +258,7 @@ Node ExpressionParser::test(Node subject) {
                  : next != Token::Kind::close && !at({"and", "or", "if", "else"})) {
     adopt(node, postfixes(primary()));  // as in `is divisibleby 3`
   }
-  if (negated) return wrap(Kind::negation, std::move(node));
+  if (negated) return wrap(NodeKind::negation, std::move(node));
   return node;
 }
 
@@ -265,11 +266,11 @@ Node ExpressionParser::with_arguments(Node call) {
   while (next_in_list(")", call.children.size() == 1)) {
     if (at({"*", "**"})) {
       const std::string& stars = take().text;
-      adopt(call, wrap(Kind::spread, expression(), stars));
+      adopt(call, wrap(NodeKind::spread, expression(), stars));
     } else if (peek().kind == Token::Kind::name && at({"="}, 1)) {
       const std::string& name = take().text;
       take();
-      adopt(call, wrap(Kind::named, expression(), name));
+      adopt(call, wrap(NodeKind::named, expression(), name));
     } else {
       adopt(call, expression());
     }

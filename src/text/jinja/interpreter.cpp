@@ -11,7 +11,7 @@
 namespace weft::jinja {
 namespace {
 
-using Kind = Node::Kind;
+using NodeKind = Node::Kind;
 
 enum class Flow { onward, leave_loop, next_item };
 
@@ -51,32 +51,32 @@ class Interpreter {
     const Budget::Level level;
     const std::vector<Node>& parts = node.children;
     switch (node.kind) {
-      case Kind::block:
+      case NodeKind::block:
         for (const Node& part : parts) {
           if (const Flow flow = execute(part, scope, out); flow != Flow::onward) return flow;
         }
         break;
-      case Kind::branches:
+      case NodeKind::branches:
         for (size_t i = 0; i < parts.size(); i += 2) {
           if (evaluate(parts[i], scope).truthy()) return execute(parts[i + 1], scope, out);
         }
         break;
-      case Kind::loop:
+      case NodeKind::loop:
         return run_loop(node, scope, out);
-      case Kind::assignment:
+      case NodeKind::assignment:
         assign(parts[0], evaluate(parts[1], scope), scope);
         break;
-      case Kind::macro:
+      case NodeKind::macro:
         define_macro(node, scope);
         break;
-      case Kind::generation:
+      case NodeKind::generation:
         run_generation(parts[0], scope, out);
         break;
-      case Kind::leave_loop:
+      case NodeKind::leave_loop:
         return Flow::leave_loop;
-      case Kind::next_item:
+      case NodeKind::next_item:
         return Flow::next_item;
-      case Kind::string:
+      case NodeKind::string:
         out.append(node.text);
         break;
       default:
@@ -99,7 +99,7 @@ class Interpreter {
   Value items_to_visit(const Node& loop, const Scope& scope) {
     const Node& condition = loop.children[2];
     Value all = iterate(evaluate(loop.children[1], scope));
-    if (condition.kind == Kind::boolean && condition.integer != 0) return all;
+    if (condition.kind == NodeKind::boolean && condition.integer != 0) return all;
     List kept;
     for (const Value& entry : all.items()) {
       Scope inner{.parent = &scope};
@@ -125,8 +125,8 @@ class Interpreter {
   }
 
   void assign(const Node& target, const Value& value, Scope& scope) {
-    if (target.kind == Kind::variable) return scope.variables.set_name(target.text, value);
-    if (target.kind == Kind::attribute) {
+    if (target.kind == NodeKind::variable) return scope.variables.set_name(target.text, value);
+    if (target.kind == NodeKind::attribute) {
       return evaluate(target.children[0], scope).members().set_name(target.text, value);
     }
     const Value parts = iterate(value);
@@ -184,32 +184,32 @@ class Interpreter {
     const Budget::Level level;
     const auto part = [&](size_t index) { return evaluate(node.children[index], scope); };
     switch (node.kind) {
-      case Kind::string:
+      case NodeKind::string:
         return Text(node.text);
-      case Kind::integer:
+      case NodeKind::integer:
         return node.integer;
-      case Kind::real:
+      case NodeKind::real:
         return node.real;
-      case Kind::boolean:
+      case NodeKind::boolean:
         return node.integer != 0;
-      case Kind::none:
+      case NodeKind::none:
         return Value::none();
-      case Kind::undefined:
+      case NodeKind::undefined:
         return node.text.empty() ? Value() : Value::undefined(node.text);
-      case Kind::variable:
+      case NodeKind::variable:
         return look_up(node.text, scope);
-      case Kind::negation:
+      case NodeKind::negation:
         return !part(0).truthy();
-      case Kind::choice:
+      case NodeKind::choice:
         return part(part(0).truthy() ? 1 : 2);
-      case Kind::capture:
+      case NodeKind::capture:
         return capture(node.children[0], scope);
-      case Kind::comparison:
+      case NodeKind::comparison:
         return compare(node, scope);
-      case Kind::conjunction:
-      case Kind::disjunction: {
+      case NodeKind::conjunction:
+      case NodeKind::disjunction: {
         const Value left = part(0);
-        return left.truthy() == (node.kind == Kind::disjunction) ? left : part(1);
+        return left.truthy() == (node.kind == NodeKind::disjunction) ? left : part(1);
       }
       default:
         return apply(node, evaluate_children(node, scope));
@@ -232,9 +232,9 @@ class Interpreter {
     Arguments values;
     values.positional.reserve(node.children.size());
     for (const Node& child : node.children) {
-      if (child.kind == Kind::named) {
+      if (child.kind == NodeKind::named) {
         values.named.set_name(child.text, evaluate(child.children[0], scope));
-      } else if (child.kind == Kind::spread) {
+      } else if (child.kind == NodeKind::spread) {
         spread(evaluate(child.children[0], scope), child.text == "**", values);
       } else {
         values.positional.push_back(evaluate(child, scope));
@@ -246,19 +246,19 @@ class Interpreter {
   static Value apply(const Node& node, Arguments parts) {
     Budget::at_line(node.line);
     switch (node.kind) {
-      case Kind::list:
+      case NodeKind::list:
         return std::move(parts.positional);
-      case Kind::tuple:
+      case NodeKind::tuple:
         return {std::move(parts.positional), Value::Kind::tuple};
-      case Kind::attribute:
+      case NodeKind::attribute:
         return attribute(parts[0], node.text);
-      case Kind::item:
+      case NodeKind::item:
         return item(parts[0], parts[1]);
-      case Kind::slice:
+      case NodeKind::slice:
         return slice(parts[0], parts[1], parts[2], parts[3]);
-      case Kind::binary:
+      case NodeKind::binary:
         return apply_operator(node.text, parts[0], parts[1]);
-      case Kind::dict: {
+      case NodeKind::dict: {
         Dict dict;
         for (size_t i = 0; i < parts.positional.size(); i += 2) dict.set(parts[i], parts[i + 1]);
         return dict;
@@ -268,8 +268,8 @@ class Interpreter {
     }
     const Value subject = parts[0];
     parts.positional.erase(parts.positional.begin());
-    if (node.kind == Kind::filter) return apply_filter(node.text, subject, std::move(parts));
-    if (node.kind == Kind::test) return apply_test(node.text, subject, std::move(parts));
+    if (node.kind == NodeKind::filter) return apply_filter(node.text, subject, std::move(parts));
+    if (node.kind == NodeKind::test) return apply_test(node.text, subject, std::move(parts));
     return subject.call(std::move(parts));
   }
 

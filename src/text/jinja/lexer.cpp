@@ -10,13 +10,13 @@
 namespace weft::jinja {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
-constexpr size_t npos = std::string_view::npos;
+constexpr size_t nowhere = std::string_view::npos;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_ascii_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_name_char(char c) {
-  return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+  return is_ascii_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
 template <class T, class... Base>
@@ -46,7 +46,7 @@ class Lexer {
       read_data(find_tag(0));
       if (!rest_.empty()) read_tag();
     }
-    emit(Kind::end, "");
+    emit(TokenKind::end, "");
     return std::move(tokens_);
   }
 
@@ -64,13 +64,13 @@ class Lexer {
     return rest_.starts_with(text) && !take(text.size()).empty();
   }
   void skip_space() { take(rest_.size() - strip_leading_space(rest_).size()); }
-  void emit(Kind kind, std::string_view text) {
+  void emit(TokenKind kind, std::string_view text) {
     tokens_.push_back({kind, std::string(text), line_});
   }
 
   size_t find_tag(size_t from) const {
     size_t at = rest_.find('{', from);
-    while (at != npos && peek(at + 1) != '{' && peek(at + 1) != '%' && peek(at + 1) != '#') {
+    while (at != nowhere && peek(at + 1) != '{' && peek(at + 1) != '%' && peek(at + 1) != '#') {
       at = rest_.find('{', at + 1);
     }
     return std::min(at, rest_.size());
@@ -89,20 +89,20 @@ class Lexer {
         data = data.substr(0, last_line);
       }
     }
-    if (!data.empty()) emit(Kind::data, data);
+    if (!data.empty()) emit(TokenKind::data, data);
     take(size);
   }
 
   // Where the "%}" of the tag at `at` is, with its sign, if the tag holds only `word`.
   size_t find_bare_close(size_t at, std::string_view word) const {
-    if (peek(at + 1) != '%') return npos;
+    if (peek(at + 1) != '%') return nowhere;
     const auto skip_sign = [](std::string_view text) {
       return text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
     };
     std::string_view text = strip_leading_space(skip_sign(rest_.substr(at + 2)));
-    if (!text.starts_with(word)) return npos;
+    if (!text.starts_with(word)) return nowhere;
     text = strip_leading_space(text.substr(word.size()));
-    return skip_sign(text).starts_with("%}") ? rest_.size() - text.size() : npos;
+    return skip_sign(text).starts_with("%}") ? rest_.size() - text.size() : nowhere;
   }
 
   bool accept_close(const std::string& close, bool trims_newline) {
@@ -114,12 +114,12 @@ class Lexer {
   }
 
   void read_tag() {
-    if (find_bare_close(0, "raw") != npos) return read_raw();
+    if (find_bare_close(0, "raw") != nowhere) return read_raw();
     const int first_line = line_;
     const char type = take(2)[1];
     if (!accept("-")) accept("+");
     if (type == '#') return skip_comment();
-    emit(type == '{' ? Kind::open_output : Kind::open_block, "");
+    emit(type == '{' ? TokenKind::open_output : TokenKind::open_block, "");
     const std::string close = type == '{' ? "}}" : "%}";
     int open_braces = 0;
     for (skip_space(); open_braces > 0 || !accept_close(close, type == '%'); skip_space()) {
@@ -127,12 +127,12 @@ class Lexer {
       open_braces += peek(0) == '{' ? 1 : peek(0) == '}' ? -1 : 0;
       read_token();
     }
-    tokens_.push_back({Kind::close, close, tokens_.back().line});
+    tokens_.push_back({TokenKind::close, close, tokens_.back().line});
   }
 
   void skip_comment() {
     const size_t end = rest_.find("#}");
-    if (end == npos) reject("a comment has no '#}'", line_);
+    if (end == nowhere) reject("a comment has no '#}'", line_);
     take(end > 0 && (peek(end - 1) == '-' || peek(end - 1) == '+') ? end - 1 : end);
     accept_close("#}", true);
   }
@@ -141,7 +141,7 @@ class Lexer {
     take(find_bare_close(0, "raw"));
     accept_close("%}", false);
     size_t at = find_tag(0);
-    while (at < rest_.size() && find_bare_close(at, "endraw") == npos) at = find_tag(at + 1);
+    while (at < rest_.size() && find_bare_close(at, "endraw") == nowhere) at = find_tag(at + 1);
     if (at == rest_.size()) reject("'raw' has no 'endraw'", line_);
     read_data(at);
     take(find_bare_close(0, "endraw"));
@@ -151,24 +151,24 @@ class Lexer {
   void read_token() {
     const char first = peek(0);
     if (first == '"' || first == '\'') return read_string();
-    if (is_digit(first)) return read_number();
+    if (is_ascii_digit(first)) return read_number();
     size_t size = 0;
     while (is_name_char(peek(size))) ++size;
-    if (size > 0) return emit(Kind::name, take(size));
+    if (size > 0) return emit(TokenKind::name, take(size));
     for (const std::string_view symbol : {"**", "//", "==", "!=", "<=", ">="}) {
-      if (accept(symbol)) return emit(Kind::symbol, symbol);
+      if (accept(symbol)) return emit(TokenKind::symbol, symbol);
     }
-    if (std::string_view("+-*/%~<>=()[]{},.:|").find(first) == npos) {
+    if (std::string_view("+-*/%~<>=()[]{},.:|").find(first) == nowhere) {
       reject(message("unexpected character {}", text::describe_first_char(rest_)), line_);
     }
-    emit(Kind::symbol, take(1));
+    emit(TokenKind::symbol, take(1));
   }
 
   void read_number() {
     size_t size = 0;
     const auto digits_after = [&](size_t skipped) {
-      if (!is_digit(peek(size + skipped))) return;
-      for (size += skipped; is_digit(peek(size)) || peek(size) == '_';) ++size;
+      if (!is_ascii_digit(peek(size + skipped))) return;
+      for (size += skipped; is_ascii_digit(peek(size)) || peek(size) == '_';) ++size;
     };
     digits_after(0);
     const bool is_index = rest_.data()[-1] == '.';  // as in rows.0.1
@@ -176,12 +176,12 @@ class Lexer {
     if (!is_index && (peek(size) == 'e' || peek(size) == 'E')) {
       digits_after(peek(size + 1) == '-' || peek(size + 1) == '+' ? 2 : 1);
     }
-    emit(Kind::number, take(size));
+    emit(TokenKind::number, take(size));
     std::erase(tokens_.back().text, '_');
   }
 
   void read_string() {
-    Token token{Kind::string, "", line_};
+    Token token{TokenKind::string, "", line_};
     const std::string_view quote = take(1);
     while (!accept(quote)) {
       if (rest_.empty()) reject("a string has no closing quote", token.line);
@@ -194,7 +194,7 @@ class Lexer {
     constexpr std::string_view letters = "\\'\"abfnrtv";
     constexpr std::string_view meanings = "\\'\"\a\b\f\n\r\t\v";
     if (accept("\n")) return "";
-    if (const size_t at = letters.find(peek(0)); at != npos)
+    if (const size_t at = letters.find(peek(0)); at != nowhere)
       return take(1), std::string{meanings[at]};
     if (accept("x")) return read_code(2, 16);
     if (accept("u")) return read_code(4, 16);

@@ -7,7 +7,7 @@
 namespace weft::jinja {
 namespace {
 
-using Kind = Node::Kind;
+using NodeKind = Node::Kind;
 
 class Parser : public ExpressionParser {
  public:
@@ -16,11 +16,11 @@ class Parser : public ExpressionParser {
   // Stops before the first of `ends`, or at the end of the source if there are none.
   Node block(Words ends) {
     const Nested nested(*this);
-    Node node = make(Kind::block);
+    Node node = make(NodeKind::block);
     while (peek().kind != Token::Kind::end) {
       const Token& token = take();
       if (token.kind == Token::Kind::data) {
-        adopt(node, make(Kind::string, token.text));
+        adopt(node, make(NodeKind::string, token.text));
       } else if (token.kind == Token::Kind::open_output) {
         adopt(node, values());
         close_tag();
@@ -60,11 +60,11 @@ class Parser : public ExpressionParser {
     if (name == "for") return loop();
     if (name == "set") return assignment();
     if (name == "macro") return macro();
-    if (name == "filter") return filtered_capture(filter(make(Kind::capture)), "endfilter");
-    if (name == "generation") return wrap(Kind::generation, sealed_body("endgeneration"));
+    if (name == "filter") return filtered_capture(filter(make(NodeKind::capture)), "endfilter");
+    if (name == "generation") return wrap(NodeKind::generation, sealed_body("endgeneration"));
     if (name == "break" || name == "continue") {
       if (!in_loop_) reject(message("'{}' is outside a loop", name), tag.line);
-      return make(name == "break" ? Kind::leave_loop : Kind::next_item);
+      return make(name == "break" ? NodeKind::leave_loop : NodeKind::next_item);
     }
     if (name.starts_with("end") || name == "else" || name == "elif") {
       reject(message("'{}' does not belong here", name), tag.line);
@@ -73,7 +73,7 @@ class Parser : public ExpressionParser {
   }
 
   Node branches() {
-    Node node = make(Kind::branches);
+    Node node = make(NodeKind::branches);
     do {
       adopt(node, values());
       adopt(node, body({"endif", "elif", "else"}));
@@ -87,7 +87,7 @@ class Parser : public ExpressionParser {
   }
 
   static void check_target(const Node& target) {
-    if (target.kind != Kind::variable && target.kind != Kind::tuple) {
+    if (target.kind != NodeKind::variable && target.kind != NodeKind::tuple) {
       reject("only a name, a tuple of names or a namespace's member can be set", target.line);
     }
     for (const Node& part : target.children) check_target(part);
@@ -100,7 +100,7 @@ class Parser : public ExpressionParser {
   }
 
   Node loop() {
-    Node node = wrap(Kind::loop, target());
+    Node node = wrap(NodeKind::loop, target());
     expect("in");
     adopt(node, sequence(&Parser::disjunction));
     adopt(node, accept("if") ? expression() : constant(true));
@@ -108,7 +108,7 @@ class Parser : public ExpressionParser {
     const bool outer = std::exchange(in_loop_, true);
     adopt(node, body({"endfor", "else"}));
     in_loop_ = outer;
-    adopt(node, accept("else") ? body({"endfor"}) : make(Kind::block));
+    adopt(node, accept("else") ? body({"endfor"}) : make(NodeKind::block));
     take();
     return node;
   }
@@ -116,10 +116,10 @@ class Parser : public ExpressionParser {
   Node assignment() {
     Node place = target();
     if (accept(".")) {
-      place = wrap(Kind::attribute, std::move(place), expect(Token::Kind::name, "a name"));
+      place = wrap(NodeKind::attribute, std::move(place), expect(Token::Kind::name, "a name"));
     }
-    Node node = wrap(Kind::assignment, std::move(place));
-    adopt(node, accept("=") ? values() : filtered_capture(make(Kind::capture), "endset"));
+    Node node = wrap(NodeKind::assignment, std::move(place));
+    adopt(node, accept("=") ? values() : filtered_capture(make(NodeKind::capture), "endset"));
     return node;
   }
 
@@ -131,18 +131,18 @@ class Parser : public ExpressionParser {
   }
 
   static void fill_capture(Node& node, Node content) {
-    if (node.kind == Kind::capture) return adopt(node, std::move(content));
+    if (node.kind == NodeKind::capture) return adopt(node, std::move(content));
     fill_capture(node.children.front(), std::move(content));
     node.depth = std::max(node.depth, node.children.front().depth + 1);
   }
 
   Node macro() {
-    Node node = make(Kind::macro, expect(Token::Kind::name, "a name"));
+    Node node = make(NodeKind::macro, expect(Token::Kind::name, "a name"));
     expect("(");
     while (next_in_list(")", node.children.empty())) {
       const std::string& name = expect(Token::Kind::name, "a parameter");
-      adopt(node,
-            wrap(Kind::named, accept("=") ? expression() : make(Kind::undefined, name), name));
+      adopt(node, wrap(NodeKind::named,
+                       accept("=") ? expression() : make(NodeKind::undefined, name), name));
     }
     adopt(node, sealed_body("endmacro"));
     return node;

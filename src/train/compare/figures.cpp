@@ -8,11 +8,11 @@
 namespace weft {
 namespace {
 
-using Figure = std::function<std::optional<double>(const ComparedRun&)>;
+using RunFigure = std::function<std::optional<double>(const ComparedRun&)>;
 
 bool is_finished(const ComparedRun& run) { return run.status == ComparedRun::Status::finished; }
 
-std::optional<Spread> spread_over(const std::vector<ComparedRun>& runs, const Figure& figure) {
+std::optional<Spread> spread_over(const std::vector<ComparedRun>& runs, const RunFigure& figure) {
   std::vector<double> values;
   for (const ComparedRun& run : runs) {
     if (const auto value = is_finished(run) ? figure(run) : std::nullopt) values.push_back(*value);

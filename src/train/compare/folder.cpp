@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view where = "compare";
+constexpr std::string_view in_folder = "compare";
 
 /// Without what changes no figure. The data is checked by its content.
 Json binding_settings(TrainConfig config) {
@@ -27,16 +27,16 @@ std::string shown(const Json& value) { return value.is_null() ? "the default" : 
 
 void refuse_if_there(const fs::path& path) {
   if (!is_there(path)) return;
-  fail<ArgumentError>(where, "{} is not part of this comparison; choose another --out", path);
+  fail<ArgumentError>(in_folder, "{} is not part of this comparison; choose another --out", path);
 }
 
 }  // namespace
 
 ComparisonFolder::ComparisonFolder(fs::path path) : path_(std::move(path)) {
-  if (path_.empty()) fail<ArgumentError>(where, "--out is required");
+  if (path_.empty()) fail<ArgumentError>(in_folder, "--out is required");
   std::error_code ignored;
   if (is_there(path_) && !fs::is_directory(path_, ignored)) {
-    fail<ArgumentError>(where, "{} is a file; --out names a folder", path_);
+    fail<ArgumentError>(in_folder, "{} is a file; --out names a folder", path_);
   }
   if (!has_record()) refuse_if_there(report());
 }
@@ -46,7 +46,7 @@ bool ComparisonFolder::has_record() const { return is_there(record_file()); }
 ComparisonRecord ComparisonFolder::open(const ComparisonRecord& wanted) {
   make_folder(path_);
   lock_ = platform::File(path_ / ".lock", platform::File::Mode::append);
-  if (!lock_.try_lock()) fail<ArgumentError>(where, "another process is training in {}", path_);
+  if (!lock_.try_lock()) fail<ArgumentError>(in_folder, "another process is training in {}", path_);
 
   ComparisonRecord record{wanted.settings, wanted.data_digest, wanted.device_kind};
   if (has_record()) record = read_comparison(record_file());
@@ -71,7 +71,7 @@ ComparisonRecord ComparisonFolder::open(const ComparisonRecord& wanted) {
 void ComparisonFolder::check_agreement(const ComparisonRecord& earlier,
                                        const ComparisonRecord& wanted) const {
   const auto refuse = [&](const std::string& difference) {
-    fail<ArgumentError>(where,
+    fail<ArgumentError>(in_folder,
                         "{} holds a comparison {}; repeat its command, or choose another --out",
                         path_, difference);
   };

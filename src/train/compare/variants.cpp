@@ -12,7 +12,7 @@
 namespace weft::train {
 namespace {
 
-constexpr std::string_view where = "compare";
+constexpr std::string_view in_variants = "compare";
 // With these, the losses would not be of the same tokens.
 constexpr std::string_view token_keys[] = {"data",         "val_data",     "text_field",
                                            "val_fraction", "val_tokens",   "tokenizer",
@@ -25,15 +25,16 @@ bool has_setting(const std::string& architecture, const std::string& key) {
 void check_applies(const ComparisonConfig& config, const std::string& key) {
   const auto has_it = [&](const std::string& name) { return has_setting(name, key); };
   if (std::ranges::any_of(config.architectures, has_it)) return;
-  fail<ArgumentError>(where, "'{}' is not a setting of training, or of any of these architectures",
-                      key);
+  fail<ArgumentError>(in_variants,
+                      "'{}' is not a setting of training, or of any of these architectures", key);
 }
 
 void check_distinct(const std::vector<std::string>& items, std::string_view flag) {
-  if (items.empty()) fail<ArgumentError>(where, "{} is required", flag);
+  if (items.empty()) fail<ArgumentError>(in_variants, "{} is required", flag);
   std::set<std::string_view> seen;
   for (const std::string& item : items) {
-    if (!seen.insert(item).second) fail<ArgumentError>(where, "{} has '{}' twice", flag, item);
+    if (!seen.insert(item).second)
+      fail<ArgumentError>(in_variants, "{} has '{}' twice", flag, item);
   }
 }
 
@@ -55,10 +56,11 @@ Dimension dimension_of(const Sweep& sweep, const ComparisonConfig& config) {
     return {key, true, sweep.values};
   }
   if (key == "arch" || key == "seed" || key == "out") {
-    fail<ArgumentError>(where, "cannot sweep {}; use --arch, --seeds and one --out", key);
+    fail<ArgumentError>(in_variants, "cannot sweep {}; use --arch, --seeds and one --out", key);
   }
   if (std::ranges::count(token_keys, key) > 0) {
-    fail<ArgumentError>(where, "cannot sweep {}: the losses would be of different tokens", key);
+    fail<ArgumentError>(in_variants, "cannot sweep {}: the losses would be of different tokens",
+                        key);
   }
   return {key, false, sweep.values};
 }
@@ -72,7 +74,7 @@ Variant with_value(const Variant& variant, const Dimension& dimension, const std
 
 void check_count(size_t variants, int64_t seeds) {
   if (static_cast<int64_t>(variants) <= ComparisonConfig::max_runs / seeds) return;
-  fail<ArgumentError>(where, "that is over the limit of {} runs", ComparisonConfig::max_runs);
+  fail<ArgumentError>(in_variants, "that is over the limit of {} runs", ComparisonConfig::max_runs);
 }
 
 std::vector<Variant> variants_of(const std::string& architecture, const ComparisonConfig& config,
@@ -97,7 +99,7 @@ std::vector<Variant> variants_of(const std::string& architecture, const Comparis
 }  // namespace
 
 std::vector<Variant> list_variants(const ComparisonConfig& config) {
-  if (config.seeds < 1) fail<ArgumentError>(where, "--seeds must be at least 1");
+  if (config.seeds < 1) fail<ArgumentError>(in_variants, "--seeds must be at least 1");
   check_distinct(config.architectures, "--arch");
   for (const std::string& architecture : config.architectures) check_architecture(architecture);
 
@@ -105,7 +107,7 @@ std::vector<Variant> list_variants(const ComparisonConfig& config) {
   for (const Sweep& sweep : config.sweeps) {
     Dimension dimension = dimension_of(sweep, config);
     if (std::ranges::count(dimensions, dimension.key, &Dimension::key) > 0) {
-      fail<ArgumentError>(where, "{} is swept twice", dimension.key);
+      fail<ArgumentError>(in_variants, "{} is swept twice", dimension.key);
     }
     dimensions.push_back(std::move(dimension));
   }
@@ -119,7 +121,7 @@ std::vector<Variant> list_variants(const ComparisonConfig& config) {
   }
   for (const Variant& variant : all) {
     if (variant.config.from)
-      fail<ArgumentError>(where, "it trains new models, so it has no --from");
+      fail<ArgumentError>(in_variants, "it trains new models, so it has no --from");
   }
   return all;
 }
