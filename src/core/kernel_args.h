@@ -186,9 +186,11 @@ struct SamplerSettings {
 /// Picks a token for each row. In order: the penalty (a seen token's logit is divided by it if
 /// positive, else multiplied), temperature, top-k, top-p, min-p and typical-p, each over what the
 /// last one left, renormalised. Top-p and typical-p keep the shortest prefix of their order whose
-/// mass reaches p; every order breaks ties by lowest id; NaN counts as -inf. The draw is the first
-/// id whose cumulative probability passes unit_uniform(philox(0, 0, key)[0]). Greedy takes the
-/// largest penalised logit, and reports its share of their full softmax.
+/// mass reaches p; every order breaks ties by lowest id; NaN counts as -inf. The draw is a race: id
+/// i has the time e / its probability, for the exponential e = -log(1 - (w + 0.5) / 2³²) of the
+/// word w = philox(i / 4, 0, key)[i % 4], and the least time wins. Unlike a walk along the
+/// cumulative probabilities, that seldom changes when logits are rounded differently, as in another
+/// batch. Greedy takes the largest penalised logit, and reports its share of their full softmax.
 struct SampleArgs {
   Tensor logits;    // (B, V) f32, contiguous
   Tensor settings;  // (B, 8) f32, contiguous

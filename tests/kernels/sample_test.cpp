@@ -56,6 +56,15 @@ Values distribution(Values logits, const Values& seen, const SamplerSettings& s)
 
 PhiloxWords key_of(uint32_t row) { return {7, row, 5, 0}; }
 
+Values race_times(const Values& p, const PhiloxWords& key) {
+  Values times(p.size(), inf);
+  for (uint32_t id = 0; id < p.size(); ++id) {
+    if (p[id] == 0) continue;
+    times[id] = -std::log1p(-(philox(id / 4, 0, key)[id % 4] + 0.5) * 0x1p-32) / p[id];
+  }
+  return times;
+}
+
 Values repeated(const Values& row, int64_t times) {
   Values all;
   for (int64_t i = 0; i < times; ++i) all.insert(all.end(), row.begin(), row.end());
@@ -101,11 +110,9 @@ class Sample : public KernelTest {
       if (s.temperature < 1e-6) {
         EXPECT_EQ(id, std::max_element(p.begin(), p.end()) - p.begin());
       } else {
-        // Rounding may move a draw that falls on the border between two tokens.
-        const double before = std::accumulate(p.begin(), p.begin() + id, 0.0);
-        const double uniform = unit_uniform(philox(0, 0, key_of(r))[0]);
-        EXPECT_TRUE(chance > 0 && std::abs(uniform - before - chance / 2) < chance / 2 + 1e-5)
-            << "row " << r << " drew " << uniform << " and picked " << id;
+        // Rounding may decide a race that is nearly tied.
+        const Values times = race_times(p, key_of(r));
+        EXPECT_LE(times[id], std::ranges::min(times) * (1 + 1e-4)) << "row " << r << ", id " << id;
       }
       details.insert(details.end(), {1.0 * id, chance, logits[id], std::log(raw[id])});
       ++keys[r * 4 + 2];
@@ -120,6 +127,38 @@ class Sample : public KernelTest {
 WEFT_ON_EVERY_DEVICE(Sample);
 
 using Ids = std::set<int>;
+
+TEST_P(Sample, TokensComeAsOftenAsTheyAreLikely) {
+  constexpr int rows = 1000;
+  const Values p = {0.4, 0.02, 0.3, 0.18, 0.1};
+  Values logits;
+  for (const double chance : p) logits.push_back(std::log(chance));
+  const SampleArgs args = arguments(logits, {.temperature = 1}, rows, {});
+  backend().sample(args);
+  const std::vector<int> tokens = args.tokens.to_vector<int>();
+  double chi_squared = 0;
+  for (int id = 0; id < std::ssize(p); ++id) {
+    const auto count = static_cast<double>(std::ranges::count(tokens, id));
+    chi_squared += std::pow(count - rows * p[id], 2) / (rows * p[id]);
+  }
+  EXPECT_LT(chi_squared, 18.47);  // the 99.9th percentile
+}
+
+TEST_P(Sample, RoundingSeldomMovesADraw) {
+  constexpr int rows = 100;
+  const Values logits = values_of(input({2000}));
+  Values rounded = values_of(input({2000}, f32, Layout::dense, 0.01));
+  for (size_t i = 0; i < logits.size(); ++i) rounded[i] += logits[i];
+  const auto picks = [](const Values& row) {
+    const SampleArgs args = arguments(row, {.temperature = 1}, rows, {});
+    backend().sample(args);
+    return args.tokens.to_vector<int>();
+  };
+  const std::vector<int> first = picks(logits), second = picks(rounded);
+  int moved = 0;
+  for (int row = 0; row < rows; ++row) moved += first[row] != second[row] ? 1 : 0;
+  EXPECT_LE(moved, 5);  // about 1 is expected
+}
 
 TEST_P(Sample, EachFilterAndAllTogether) {
   const SamplerSettings settings[] = {

@@ -95,14 +95,26 @@ void filter(const SamplerSettings& settings, const float* logits, float* weights
   for (const Candidate& c : candidates) weights[c.id] = c.weight;
 }
 
-Pick draw(const float* weights, int64_t n, float uniform) {
-  const double total = std::accumulate(weights, weights + n, 0.0);
-  double cumulative = 0;
-  for (int32_t id = 0; id < n; ++id) {
-    cumulative += weights[id];
-    if (cumulative > uniform * total) return {id, static_cast<float>(weights[id] / total)};
+Pick draw(const float* weights, int64_t n, const PhiloxWords& key) {
+  int32_t winner = 0;
+  double least_time = std::numeric_limits<double>::infinity();
+  double total = 0;
+  for (int32_t first = 0; first < n; first += 4) {
+    const std::span quad(weights + first, std::min<int64_t>(4, n - first));
+    const double mass = std::accumulate(quad.begin(), quad.end(), 0.0);
+    total += mass;
+    if (mass == 0 || mass * least_time < 0x1p-33) continue;  // no draw could win
+    const PhiloxWords words = philox(first / 4, 0, key);
+    for (int i = 0; i < std::ssize(quad); ++i) {
+      const double uniform = (words[i] + 0.5) * 0x1p-32;
+      if (!(uniform < least_time * quad[i])) continue;  // the exponential is larger still
+      const double time = -std::log1p(-uniform) / quad[i];
+      if (time >= least_time) continue;
+      least_time = time;
+      winner = first + i;
+    }
   }
-  return {0, 0};  // every logit was -inf
+  return {winner, static_cast<float>(weights[winner] / total)};
 }
 
 // NaN counts as -inf, and +inf as the largest number, so that differences are never NaN.
@@ -111,7 +123,7 @@ float usable(float logit) {
                            : std::min(logit, std::numeric_limits<float>::max());
 }
 
-Pick choose(const SamplerSettings& settings, const float* logits, int64_t n, float uniform,
+Pick choose(const SamplerSettings& settings, const float* logits, int64_t n, const PhiloxWords& key,
             float* weights) {
   const Primitives<float>& math = primitives<float>();
   const float peak = math.max(logits, n);
@@ -123,7 +135,7 @@ Pick choose(const SamplerSettings& settings, const float* logits, int64_t n, flo
   math.shift_scale(logits, -peak, 1 / settings.temperature, weights, n);
   math.exp_sum(weights, 0, weights, n);
   filter(settings, logits, weights, n);
-  return draw(weights, n, uniform);
+  return draw(weights, n, key);
 }
 
 void sample_row(const SampleArgs& args, int64_t row) {
@@ -142,8 +154,7 @@ void sample_row(const SampleArgs& args, int64_t row) {
     if (seen[id] == 0) continue;
     logits[id] = usable(logits[id] > 0 ? logits[id] / penalty : logits[id] * penalty);
   }
-  const float uniform = unit_uniform(philox(0, 0, read_key(key))[0]);
-  const Pick pick = choose(settings, logits.data(), n, uniform, weights.data());
+  const Pick pick = choose(settings, logits.data(), n, read_key(key), weights.data());
 
   ++key[2];
   if (seen != nullptr) seen[pick.id] = 1;

@@ -9,8 +9,6 @@
 #include "include/sample_tokens.wgsl"
 #include "include/sample_select.wgsl"
 
-var<workgroup> chunk_sums: array<f32, THREADS>;
-
 // The total weight of the kept tokens, and their total weight times gap.
 fn kept_totals(thread: u32) -> vec2f {
   var sums = vec2f();
@@ -39,36 +37,28 @@ fn apply_filters(top_k: f32, top_p: f32, min_p: f32, typical_p: f32, thread: u32
   }
 }
 
-// The first kept token at which the running weight passes `fraction` of the whole.
-fn draw(fraction: f32, thread: u32) -> u32 {
-  let chunk = ceil_div(p.vocabulary, 4u * THREADS) * 4u;
-  var own = 0.0;
-  for (var first = thread * chunk; first < (thread + 1u) * chunk; first += 4u) {
-    own += sum_of(load_quad(first).weight);
-  }
-  chunk_sums[thread] = own;
-#for step in 0..log2(THREADS)
-  {
-    workgroupBarrier();
-    let before = select(0.0, chunk_sums[(thread - ${1 << step}u) % THREADS], thread >= ${1 << step}u);
-    workgroupBarrier();
-    chunk_sums[thread] += before;
-  }
-#end
-  workgroupBarrier();
-  let goal = fraction * chunk_sums[THREADS - 1];
+fn exponentials(words: vec4u) -> vec4f {
+  let u = min((vec4f(words) + 0.5) / 4294967296.0, vec4(0.99999994));
+  // log is not accurate near 1, and small draws decide the race.
+  return select(-log(1.0 - u), u * (1.0 + u * (0.5 + u * (1.0 / 3.0 + 0.25 * u))), u < vec4(0.03));
+}
 
-  // The last token that starts at or before the goal: rounding cannot leave that undefined.
-  var running = select(0.0, chunk_sums[(thread - 1u) % THREADS], thread > 0u);
-  var found = 0u;
-  for (var first = thread * chunk; first < (thread + 1u) * chunk && running <= goal; first += 4u) {
+// The kept token with the most weight for its exponential draw.
+fn draw(key: vec4u, thread: u32) -> u32 {
+  var fastest = 0.0;
+  var winner = 0u;
+  FOR_QUADS {
     let weight = load_quad(first).weight;
+    if max_of(weight) == 0.0 { continue; }
+    let speed = weight / exponentials(philox(first / 4u, 0u, key));
 #for i in 0..4
-    if weight[${i}] > 0.0 && running <= goal { found = first + ${i}u; }
-    running += weight[${i}];
+    if speed[${i}] > fastest {
+      fastest = speed[${i}];
+      winner = first + ${i}u;
+    }
 #end
   }
-  return ~all_min(~found, thread);
+  return all_min(select(all_ids, winner, fastest == all_max(vec2(fastest), thread).x), thread);
 }
 
 @compute @workgroup_size(THREADS)
@@ -102,8 +92,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   var token = all_min(select(all_ids, best, largest.y == overall.y), thread);
   if !is_greedy {
     apply_filters(first_settings.y, first_settings.z, first_settings.w, second_settings.x, thread);
-    let key = keys_load4(keys_at(group, 0u), 4);
-    token = draw(unit_uniform(philox(0u, 0u, key)).x, thread);
+    token = draw(keys_load4(keys_at(group, 0u), 4), thread);
   }
 
   var sums = vec2f();
