@@ -83,6 +83,7 @@ void Lora::assign(const Tensor& weight, const std::vector<LoraPart>& parts, doub
 
 std::vector<LoraPart> Lora::parts() const {
   std::vector<LoraPart> list;
+  list.reserve(spans_.size());
   for (const Span& span : spans_) {
     list.push_back({view::narrow(detach(down_), 0, span.first_rank, span.rank),
                     block_of(detach(up_), span), span.alpha, span.first_row});

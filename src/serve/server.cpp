@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t longest_queue = 65536;
 constexpr uint64_t largest_body = uint64_t{128} << 20;
 
-const ServerOptions& checked(const ServerOptions& options) {
+ServerOptions checked(ServerOptions options) {
   const auto require = [](const char* what, auto value, auto lowest, auto highest) {
     if (std::cmp_less(value, lowest) || std::cmp_greater(value, highest)) {
       fail<ArgumentError>("serve", "{} must be from {} to {}, not {}", what, lowest, highest,

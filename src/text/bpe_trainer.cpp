@@ -11,7 +11,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view where = "train tokenizer";
+constexpr std::string_view in_trainer = "train tokenizer";
 constexpr std::string_view ascii_space = " \t\r\n";
 
 std::vector<text::AddedToken> checked_special_tokens(const BpeTrainingOptions& options) {
@@ -20,7 +20,7 @@ std::vector<text::AddedToken> checked_special_tokens(const BpeTrainingOptions& o
   for (const std::string& name : names) {
     if (name.size() < 2 || name.find_first_of(ascii_space) != std::string::npos ||
         text::valid_prefix(name) < name.size() || std::ranges::count(names, name) > 1) {
-      fail<ArgumentError>(where,
+      fail<ArgumentError>(in_trainer,
                           "special token {} must be distinct UTF-8 of two or more bytes, without "
                           "whitespace",
                           tokens.size() + 1);
@@ -29,7 +29,7 @@ std::vector<text::AddedToken> checked_special_tokens(const BpeTrainingOptions& o
   }
   const auto least = 256 + std::ssize(names);
   if (options.vocab_size < least || options.vocab_size > text::max_vocab_size) {
-    fail<ArgumentError>(where, "the vocabulary size must be from {} to {}, not {}", least,
+    fail<ArgumentError>(in_trainer, "the vocabulary size must be from {} to {}, not {}", least,
                         text::max_vocab_size, options.vocab_size);
   }
   return tokens;
@@ -55,7 +55,7 @@ class BpeTrainer final : public TokenizerTrainer {
 
   Tokenizer finish() override {
     end_document();
-    if (counts_.empty()) fail<ArgumentError>(where, "the corpus is empty");
+    if (counts_.empty()) fail<ArgumentError>(in_trainer, "the corpus is empty");
     const auto learned = options_.vocab_size - static_cast<int32_t>(options_.special_tokens.size());
     text::TokenizerSpec spec{.words = word_split_,
                              .bpe = text::learn_merges(counts_, learned, options_.min_frequency)};

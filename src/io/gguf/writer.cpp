@@ -8,19 +8,19 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view where = "gguf";
+constexpr std::string_view in_gguf = "gguf";
 // llama.cpp keeps a tensor's name in 64 bytes, with a terminator.
 constexpr size_t max_tensor_name_bytes = 63;
 
 uint32_t checked_type(const TensorInfo& tensor) {
   const gguf::TensorType* type = gguf::find_tensor_type(tensor.dtype);
   if (type == nullptr) {
-    fail<UnsupportedError>(where, "the format has no {}, the dtype of '{}'", tensor.dtype,
+    fail<UnsupportedError>(in_gguf, "the format has no {}, the dtype of '{}'", tensor.dtype,
                            tensor.name);
   }
   const int rank = tensor.shape.rank();
   if (rank > gguf::max_rank || (rank == 0 ? 1 : tensor.shape[-1]) % type->block_size != 0) {
-    fail<ShapeError>(where, "'{}' is {} {}, but needs at most {} axes and rows of whole blocks",
+    fail<ShapeError>(in_gguf, "'{}' is {} {}, but needs at most {} axes and rows of whole blocks",
                      tensor.name, tensor.dtype, tensor.shape, gguf::max_rank);
   }
   return type->id;
@@ -29,7 +29,7 @@ uint32_t checked_type(const TensorInfo& tensor) {
 std::string encode_header(const GgufMetadata& metadata, const std::vector<TensorInfo>& tensors,
                           int version, uint32_t alignment) {
   if (version != 2 && version != 3) {
-    fail<ArgumentError>(where, "the version must be 2 or 3, not {}", version);
+    fail<ArgumentError>(in_gguf, "the version must be 2 or 3, not {}", version);
   }
   std::string bytes(gguf::magic);
   gguf::append_number<uint32_t>(bytes, version);
@@ -45,8 +45,8 @@ std::string encode_header(const GgufMetadata& metadata, const std::vector<Tensor
   int64_t offset = 0;
   for (const TensorInfo& tensor : tensors) {
     if (tensor.name.size() > max_tensor_name_bytes || !names.insert(tensor.name).second) {
-      fail<ArgumentError>(where, "the name '{}' is repeated, or longer than {} bytes", tensor.name,
-                          max_tensor_name_bytes);
+      fail<ArgumentError>(in_gguf, "the name '{}' is repeated, or longer than {} bytes",
+                          tensor.name, max_tensor_name_bytes);
     }
     gguf::append_string(bytes, tensor.name);
     gguf::append_number<uint32_t>(bytes, tensor.shape.rank());
@@ -59,7 +59,7 @@ std::string encode_header(const GgufMetadata& metadata, const std::vector<Tensor
   }
   if (bytes.size() > gguf::max_header_bytes || metadata.keys().size() > gguf::max_keys ||
       tensors.size() > gguf::max_tensors) {
-    fail<ArgumentError>(where, "the header passes the limit of {}, {} keys or {} tensors",
+    fail<ArgumentError>(in_gguf, "the header passes the limit of {}, {} keys or {} tensors",
                         format_bytes(gguf::max_header_bytes), gguf::max_keys, gguf::max_tensors);
   }
   return bytes;
@@ -109,16 +109,16 @@ GgufWriter::~GgufWriter() = default;
 void GgufWriter::write(const Tensor& rows) {
   State& state = *state_;
   if (rows.numel() == 0) return;
-  if (state.broken) fail<IoError>(where, "an earlier write failed");
+  if (state.broken) fail<IoError>(in_gguf, "an earlier write failed");
   if (state.current == state.tensors.size()) {
-    fail<ArgumentError>(where, "every tensor is already written");
+    fail<ArgumentError>(in_gguf, "every tensor is already written");
   }
   const auto& [name, dtype, shape] = state.tensors[state.current];
   Shape whole = rows.shape();
   if (whole.rank() > 0 && shape.rank() > 0) whole[0] = shape[0];
   if (rows.dtype() != dtype || whole != shape || rows.numel() > shape.numel() - state.elements) {
-    fail<ShapeError>(where, "'{}' was announced as {} {}, and {} is not its next rows", name, dtype,
-                     shape, describe(rows));
+    fail<ShapeError>(in_gguf, "'{}' was announced as {} {}, and {} is not its next rows", name,
+                     dtype, shape, describe(rows));
   }
   state.broken = true;
   write_elements(state.file, rows, dtype);
@@ -130,7 +130,7 @@ void GgufWriter::write(const Tensor& rows) {
 
 uint64_t GgufWriter::commit() {
   if (state_->current < state_->tensors.size()) {
-    fail<ArgumentError>(where, "'{}' is not complete", state_->tensors[state_->current].name);
+    fail<ArgumentError>(in_gguf, "'{}' is not complete", state_->tensors[state_->current].name);
   }
   state_->file.commit();
   return state_->bytes;

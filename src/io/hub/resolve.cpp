@@ -232,8 +232,7 @@ fs::path resolve_model(std::string_view model, const ResolveOptions& options) {
 
 std::shared_ptr<const ModelFiles> open_model_files(std::string_view model,
                                                    const ResolveOptions& options) {
-  const std::shared_ptr<const ModelFiles> files =
-      ModelFiles::from_path(resolve_model(model, options));
+  std::shared_ptr<const ModelFiles> files = ModelFiles::from_path(resolve_model(model, options));
   if (!holds_adapter(*files) || files->contains("config.json")) return files;
   const std::string base = adapter_base_name(*files);
   try {

@@ -22,8 +22,9 @@ bool is_name_char(char c) {
 template <class T, class... Base>
 std::optional<T> parse_all(std::string_view text, Base... base) {
   T value{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value, base...);
+  const char* start = text.data();
+  const char* end = start + text.size();
+  const auto result = std::from_chars(start, end, value, base...);
   return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
 }
 

@@ -155,8 +155,9 @@ class JsonWriter {
 
 const Value& format_field(std::string_view field, const Arguments& arguments, size_t& next) {
   size_t index = field.empty() ? next++ : 0;
-  const char* end = field.data() + field.size();
-  if (std::from_chars(field.data(), end, index).ptr == end) {
+  const char* start = field.data();
+  const char* end = start + field.size();
+  if (std::from_chars(start, end, index).ptr == end) {
     if (index >= arguments.positional.size()) reject("too few values for the format");
     return arguments[index];
   }
