@@ -58,11 +58,14 @@ TEST_P(Decode, PollingGivesTheSameResultAndRunningAheadLeavesNoTrace) {
   }
   EXPECT_EQ(generator.result(), whole);
 
-  config.end_ids = {whole.steps[1].token_id};
+  const auto end = std::ranges::find_if(
+      whole.steps, [&](const auto& step) { return step.token_id != whole.steps[0].token_id; });
+  ASSERT_NE(end, whole.steps.end());
+  config.end_ids = {end->token_id};
   config.max_tokens = INT64_MAX;
   const GenerationResult cut = generate(*model, some_ids(3), config);
   EXPECT_EQ(cut.finish_reason, FinishReason::eos);
-  EXPECT_EQ(cut.steps, std::vector(whole.steps.begin(), whole.steps.begin() + 2));
+  EXPECT_EQ(cut.steps, std::vector(whole.steps.begin(), end + 1));
 }
 
 TEST_P(Decode, MemoryIsFlatWhileDecodingAndSliding) {
