@@ -3,6 +3,7 @@ project(weft VERSION 0.1.0 LANGUAGES CXX)
 
 option(WEFT_GPU "Build the GPU back end (needs Rust)" ON)
 option(WEFT_SERVER "Build the HTTP server (needs cpp-httplib)" ON)
+option(WEFT_PYTHON "Build the Python package (needs nanobind and NumPy)" OFF)
 option(WEFT_TESTS "Build the tests" OFF)
 option(WEFT_EXAMPLES "Build the examples" OFF)
 option(WEFT_UNITY "Compile each folder as one translation unit" ON)
@@ -56,6 +57,10 @@ endif()
 add_executable(weft_cli apps/weft/main.cpp)
 set_target_properties(weft_cli PROPERTIES OUTPUT_NAME weft)
 target_link_libraries(weft_cli PRIVATE weft::commands weft_warnings)
+
+if(WEFT_PYTHON)
+  include(cmake/python.cmake)
+endif()
 
 if(WEFT_EXAMPLES)
   file(GLOB weft_examples CONFIGURE_DEPENDS examples/*.cpp)

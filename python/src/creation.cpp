@@ -1,0 +1,56 @@
+// New tensors, random ones included.
+#include "weft/ops/creation.h"
+
+#include "binding.h"
+#include "weft/random.h"
+
+namespace weft::python {
+namespace {
+
+const Family creation_family("ops", [](nb::module_& module) {
+  constexpr Row<Tensor(const Shape&, DType, const Device&)> from_shape[] = {
+      {"empty", Tensor::empty}, {"zeros", zeros}, {"ones", ones}};
+  for (const auto& [name, function] : from_shape) {
+    module.def(name, function, "shape"_a, "dtype"_a = "f32", "device"_a = "cpu", no_gil);
+  }
+  module.def("full", full, "shape"_a, "fill_value"_a, "dtype"_a = "f32", "device"_a = "cpu",
+             no_gil);
+  module.def("zeros_like", zeros_like, "x"_a, no_gil);
+  module.def("ones_like", ones_like, "x"_a, no_gil);
+  module.def("full_like", full_like, "x"_a, "fill_value"_a, no_gil);
+  module.def(
+      "arange",
+      [](const Operand& start, const std::optional<Operand>& stop, const Operand& step,
+         std::optional<DType> dtype, const Device& device) {
+        const Operand first = stop ? start : 0;
+        const Operand end = stop.value_or(start);
+        if (first.tensor.defined() || end.tensor.defined() || step.tensor.defined()) {
+          throw nb::type_error("[arange] the bounds and the step must be numbers");
+        }
+        const bool whole = first.is_integer && end.is_integer && step.is_integer;
+        const bool wide = std::max(std::abs(first.number), std::abs(end.number)) > INT32_MAX;
+        const DType fitting = !whole ? DType::f32 : wide ? DType::i64 : DType::i32;
+        return arange(first.number, end.number, step.number, dtype.value_or(fitting), device);
+      },
+      "start"_a, "stop"_a = nb::none(), "step"_a = 1, "dtype"_a = nb::none(), "device"_a = "cpu",
+      no_gil);
+});
+
+const Family random_family("random", [](nb::module_& module) {
+  using Draw = Tensor(const Shape&, double, double, DType, const Device&);
+  const auto bind = [&](const char* name, Draw* draw, const char* first, const char* second) {
+    module.def(
+        name,
+        [draw](double a, double b, const Shape& size, DType dtype, const Device& device) {
+          return draw(size, a, b, dtype, device);
+        },
+        nb::arg(first) = 0.0, nb::arg(second) = 1.0, "size"_a = nb::tuple(), "dtype"_a = "f32",
+        "device"_a = "cpu", no_gil);
+  };
+  bind("uniform", uniform, "low", "high");
+  bind("normal", normal, "loc", "scale");
+  module.def("seed", manual_seed, "seed"_a, "device"_a = "cpu", no_gil);
+});
+
+}  // namespace
+}  // namespace weft::python

@@ -1,0 +1,17 @@
+"""Tensors, training and language models on any GPU and on the CPU."""
+
+from . import autograd, errors, nn, optim, random
+from ._convert import asarray, from_dlpack, tensor
+from ._core import Tensor
+from ._core import version as __version__
+from ._core.ops import *
+from ._dtype import *
+from ._shape import pad, split
+from .autograd import enable_grad, grad, is_grad_enabled, no_grad
+from .chat import Chat, Reply
+from .errors import Error
+from .files import load_safetensors, safetensors_metadata, save_safetensors
+from .generation import Generation, Token
+from .models import Evaluation, Model, create_model, load_model
+from .text import ChatTemplate, Tokenizer, load_tokenizer, train_tokenizer
+from .training import RunSummary, TrainingRun, train

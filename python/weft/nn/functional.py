@@ -1,0 +1,3 @@
+"""Activations, losses, and the ops inside layers."""
+
+from .._core.functional import *

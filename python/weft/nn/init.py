@@ -1,0 +1,3 @@
+"""Initialisers, which overwrite a tensor in place."""
+
+from .._core.init import *
