@@ -62,8 +62,8 @@ using Fields = nb::typed<nb::dict, nb::str, nb::any>;
 template <class T, class... Rest>
 Fields fields(const char* key, const T& value, const Rest&... rest) {
   Fields result;
-  if constexpr (sizeof...(rest) > 0) result = fields(rest...);
   result[key] = nb::cast(value, nb::rv_policy::copy);
+  if constexpr (sizeof...(rest) > 0) result.update(fields(rest...));
   return result;
 }
 

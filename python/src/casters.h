@@ -62,8 +62,8 @@ void release_devices();
 // Of containers, only std::optional may therefore hold their types.
 namespace nanobind::detail {
 
-template <weft::python::Converted T>
-struct type_caster<T> {
+template <class T>
+struct converting_caster {
   using Value = T;
   template <class>
   using Cast = T&;
@@ -80,6 +80,11 @@ struct type_caster<T> {
 
   std::optional<T> value;
 };
+
+template <weft::python::Converted T>
+struct type_caster<T> : converting_caster<T> {};
+template <>  // nanobind has a caster for enums too
+struct type_caster<weft::DType> : converting_caster<weft::DType> {};
 
 template <weft::python::Converted T>
 struct type_caster<std::optional<T>> {

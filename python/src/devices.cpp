@@ -12,8 +12,8 @@ std::vector<Fields> list_devices() {
   rows.reserve(found.size());
   for (const DeviceInfo& info : found) {
     const std::map<std::string, uint64_t> limits(info.limits.begin(), info.limits.end());
-    rows.push_back(fields("id", info.id, "name", info.name, "kind", to_string(info.kind),
-                          "features", info.features, "limits", limits));
+    rows.push_back(fields("id", info.id, "name", info.name, "kind", to_string(info.kind), "driver",
+                          info.driver, "features", info.features, "limits", limits));
   }
   return rows;
 }

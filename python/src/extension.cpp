@@ -15,12 +15,12 @@ std::vector<Row<void(nb::module_&)>>& families() {
 }
 
 template <class E>
-bool is_a(const Error& error) {
-  return dynamic_cast<const E*>(&error) != nullptr;
+bool is_a(const Error* error) {
+  return dynamic_cast<const E*>(error) != nullptr;
 }
 
 // The classes of weft/errors.py, each before its base.
-constexpr Row<bool(const Error&)> error_classes[] = {
+constexpr Row<bool(const Error*)> error_classes[] = {
     {"ArgumentError", is_a<ArgumentError>},
     {"ShapeError", is_a<ShapeError>},
     {"IndexError", is_a<IndexError>},
@@ -41,7 +41,7 @@ void translate_error(const std::exception_ptr& thrown, void* errors_module) {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     const auto* row = error_classes;
-    while (!row->function(error)) ++row;
+    while (!row->function(&error)) ++row;
     const nb::object type = nb::handle(static_cast<PyObject*>(errors_module)).attr(row->name);
     PyErr_Format(type.ptr(), "%s", error.what());  // which replaces bytes that are not UTF-8
   }

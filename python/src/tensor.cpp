@@ -12,7 +12,7 @@ struct PythonMethod {
 
 // Each is the function of its name in weft/_methods.py.
 constexpr PythonMethod python_methods[] = {
-    {"numpy", "(self) -> numpy.typing.NDArray[typing.Any]"},
+    {"numpy", "(self) -> weft._dtype.Array"},
     {"tolist", "(self) -> typing.Any"},
     {"item", "(self) -> typing.Any"},
     {"reshape", "(self, *shape: int | collections.abc.Sequence[int]) -> Tensor"},
@@ -29,8 +29,7 @@ constexpr PythonMethod python_methods[] = {
     {"__format__", "(self, spec: str, /) -> str"},
     {"__reduce__", "(self) -> tuple[typing.Any, ...]"},
     {"__array__",
-     "(self, dtype: typing.Any = None, copy: bool | None = None) -> "
-     "numpy.typing.NDArray[typing.Any]"},
+     "(self, dtype: typing.Any = None, copy: bool | None = None) -> weft._dtype.Array"},
     {"__dlpack__", "(self, **options: typing.Any) -> typing.Any"},
     {"__dlpack_device__", "(self) -> tuple[int, int]"},
 };

@@ -36,7 +36,6 @@ const Family train_family("train", [](nb::module_& module) {
   nb::class_<TrainingRun>(module, "TrainingRun")
       .def("__init__", start_run, "settings"_a, "file"_a.none(), "device"_a, "resume"_a,
            "stop_after"_a.none(), no_gil)
-      .def("done", &TrainingRun::done)
       .def("step", &TrainingRun::step, no_gil)
       .def("pause", &TrainingRun::pause, no_gil)
       .def("summary", summary_of)

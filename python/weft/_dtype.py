@@ -78,8 +78,9 @@ class DType(str, Enum):
 
 
 DTypeLike: TypeAlias = DType | str | type | np.dtype[Any]
+Array: TypeAlias = np.ndarray[Any, Any]
 # What may stand beside a tensor in arithmetic.
-HostValue: TypeAlias = float | np.generic | np.ndarray[Any, Any]
+HostValue: TypeAlias = float | np.generic | Array
 
 bool_ = DType.bool
 uint8, uint16, uint32, uint64 = DType.u8, DType.u16, DType.u32, DType.u64

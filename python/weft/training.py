@@ -29,6 +29,17 @@ def _as_text(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
                 yield prefix + key.rstrip("_"), text
 
 
+class _Closed:
+    """What stays readable of a run."""
+
+    def __init__(self, run: _native.TrainingRun) -> None:
+        self.summary = run.summary().copy
+        self.history = run.history().copy
+
+    def step(self) -> None:
+        raise ArgumentError("[train] the run is closed")
+
+
 class TrainingRun:
     """A run in the folder `out`, which it holds until it is closed.
 
@@ -46,18 +57,12 @@ class TrainingRun:
         **settings: Any,
     ) -> None:
         texts = list(_as_text(settings))
-        self._open: _native.TrainingRun | None
-        self._open = _native.TrainingRun(texts, config, device, resume, stop_after)
-
-    @property
-    def _run(self) -> _native.TrainingRun:
-        if self._open is None:
-            raise ArgumentError("[train] the run is closed")
-        return self._open
+        self._run: _native.TrainingRun | _Closed
+        self._run = _native.TrainingRun(texts, config, device, resume, stop_after)
 
     @property
     def done(self) -> bool:
-        return self._run.done()
+        return self.summary.status != "running"
 
     @property
     def summary(self) -> RunSummary:
@@ -65,7 +70,7 @@ class TrainingRun:
 
     @property
     def history(self) -> list[dict[str, Any]]:
-        """A row for each step. On a GPU it runs a few steps behind."""
+        """A row for each step. Until the run is done, it may be a few steps behind."""
         return self._run.history()
 
     def step(self) -> None:
@@ -73,11 +78,11 @@ class TrainingRun:
 
     def close(self) -> None:
         """Saves a run that is not done, so that it can resume, and lets go of the folder."""
-        if self._open is not None:
+        if not isinstance(self._run, _Closed):
             try:
-                self._open.pause()
+                self._run.pause()
             finally:
-                self._open = None
+                self._run = _Closed(self._run)
 
     def __enter__(self) -> "TrainingRun":
         return self
