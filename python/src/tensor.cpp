@@ -20,6 +20,7 @@ constexpr PythonMethod python_methods[] = {
     {"__getitem__", "(self, key: object, /) -> Tensor"},
     {"__setitem__", "(self, key: object, value: object, /) -> None"},
     {"__iter__", "(self) -> collections.abc.Iterator[Tensor]"},
+    {"__contains__", "(self, value: Tensor | weft._dtype.HostValue, /) -> bool"},
     {"__len__", "(self) -> int"},
     {"__bool__", "(self) -> bool"},
     {"__int__", "(self) -> int"},

@@ -67,6 +67,10 @@ def __iter__(x: Tensor) -> Iterator[Tensor]:
     return (x[row] for row in range(len(x)))
 
 
+def __contains__(x: Tensor, value: Any) -> bool:
+    return bool(ops.equal(x, value).sum())
+
+
 def __bool__(x: Tensor) -> bool:
     return bool(item(x))
 

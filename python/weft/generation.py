@@ -25,6 +25,11 @@ class Settings(TypedDict, total=False):
 _SAMPLING = ("temperature", "top_k", "top_p", "min_p", "typical_p")
 
 
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays, and any other sequence, as JSON knows them."""
+    return value.tolist() if hasattr(value, "tolist") else list(value)
+
+
 def config_json(settings: Settings) -> str:
     """Greedy, unless a sampling setting is given and the temperature is not 0."""
     if unknown := settings.keys() - Settings.__annotations__.keys():
@@ -35,7 +40,7 @@ def config_json(settings: Settings) -> str:
         config["sampling"] = sampling
     if isinstance(config.get("stop"), str):
         config["stop"] = [config["stop"]]
-    return json.dumps(config, allow_nan=False, default=lambda value: value.tolist())
+    return json.dumps(config, allow_nan=False, default=_plain)
 
 
 @dataclass(frozen=True)

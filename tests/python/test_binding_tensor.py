@@ -58,7 +58,8 @@ def test_python_protocols():
     assert repr(x) == "tensor([[1.5, 2. ],\n        [3. , 4. ]], dtype=f32, requires_grad=True)"
     assert (len(x), f"{x.sum():.2f}", int(x[1, 0]), bool(x[0, 0] > 2)) == (2, "10.50", 3, False)
     assert [row.tolist() for row in x] == x.tolist() and "abc"[weft.tensor(1)] == "b"
-    assert x in {x} and x != "text" and (np.ones(2, np.float32) + x).requires_grad
+    assert 3 in x and 5 not in x and x in {x}
+    assert x != "text" and (np.ones(2, np.float32) + x).requires_grad
     for twin in (copy.deepcopy(x), pickle.loads(pickle.dumps(x))):
         assert twin.tolist() == x.tolist() and twin.requires_grad
 
