@@ -5,19 +5,19 @@ namespace {
 
 using enum DType;
 using enum Layout;
-using enum Reduction;
 
 double reference(Reduction reduction, const Values& x, double scale) {
-  const bool largest = reduction == max || reduction == argmax;
+  const bool largest = reduction == Reduction::max || reduction == Reduction::argmax;
   double total = 0;
   size_t best = 0;
   for (size_t i = 0; i < x.size(); ++i) {
-    total += reduction == sum ? x[i] : x[i] * x[i];
+    total += reduction == Reduction::sum ? x[i] : x[i] * x[i];
     const bool wins = std::isnan(x[i]) || (largest ? x[i] > x[best] : x[i] < x[best]);
     if (wins && !std::isnan(x[best])) best = i;
   }
-  if (reduction == sum || reduction == sum_of_squares) return total * scale;
-  return reduction == max || reduction == min ? x[best] : static_cast<double>(best);
+  if (reduction == Reduction::sum || reduction == Reduction::sum_of_squares) return total * scale;
+  return reduction == Reduction::max || reduction == Reduction::min ? x[best]
+                                                                    : static_cast<double>(best);
 }
 
 class Reduce : public KernelTest {
@@ -25,7 +25,7 @@ class Reduce : public KernelTest {
   static void check(Reduction reduction, const Tensor& x, double scale = 1) {
     SCOPED_TRACE(message("reduction {} of {}, strides {}", static_cast<int>(reduction), describe(x),
                          x.strides()));
-    const bool indexes = reduction == argmax || reduction == argmin;
+    const bool indexes = reduction == Reduction::argmax || reduction == Reduction::argmin;
     const Tensor out = output({x.size(0), x.size(2)}, indexes ? i32 : x.dtype(), offset);
     const Values lines = values_of(view::transpose(x));
     Values expected(out.numel());
@@ -37,8 +37,11 @@ class Reduce : public KernelTest {
   }
 
   static void check_all(const Tensor& x, double scale = 1) {
-    for (const Reduction reduction : {sum, sum_of_squares}) check(reduction, x, scale);
-    for (const Reduction reduction : {max, min, argmax, argmin}) check(reduction, x);
+    for (const Reduction reduction : {Reduction::sum, Reduction::sum_of_squares})
+      check(reduction, x, scale);
+    for (const Reduction reduction :
+         {Reduction::max, Reduction::min, Reduction::argmax, Reduction::argmin})
+      check(reduction, x);
   }
 };
 WEFT_ON_EVERY_DEVICE(Reduce);
@@ -62,10 +65,10 @@ TEST_P(Reduce, EveryFloatDtype) {
 TEST_P(Reduce, Integers) {
   for (const Shape& shape : {Shape{2, 77, 1}, Shape{2, 5, 9}})
     check_all(input(shape, i32, dense, 50));
-  check(sum, ints({16777217, 2, -4}, {1, 3, 1}));  // not exact in f32
-  check(max, tensor({1, 4e9, 7}, {1, 3, 1}, u32));
+  check(Reduction::sum, ints({16777217, 2, -4}, {1, 3, 1}));  // not exact in f32
+  check(Reduction::max, tensor({1, 4e9, 7}, {1, 3, 1}, u32));
   const Tensor count = output({1, 1}, i32);
-  backend().reduce({sum, tensor(Values(300, 1), {1, 300, 1}, boolean), count});
+  backend().reduce({Reduction::sum, tensor(Values(300, 1), {1, 300, 1}, boolean), count});
   EXPECT_TRUE(matches(count, {300}, 0));
 }
 
@@ -74,7 +77,7 @@ TEST_P(Reduce, SumsOfOneToNAreExact) {
     Values x(n);
     for (int64_t i = 0; i < n; ++i) x[i] = i + 1;
     const Tensor out = output({1, 1});
-    backend().reduce({sum, tensor(x, {1, n, 1}), out});
+    backend().reduce({Reduction::sum, tensor(x, {1, n, 1}), out});
     EXPECT_TRUE(matches(out, {n * (n + 1) / 2.0}, 0));
   }
 }
@@ -82,14 +85,14 @@ TEST_P(Reduce, SumsOfOneToNAreExact) {
 TEST_P(Reduce, LongSumsLoseNothing) {
   for (const DType dtype : {f32, f16}) {
     const Tensor out = output({1, 1});
-    backend().reduce({sum, tensor(Values(70000, 1), {1, 70000, 1}, dtype), out});
+    backend().reduce({Reduction::sum, tensor(Values(70000, 1), {1, 70000, 1}, dtype), out});
     EXPECT_TRUE(matches(out, {70000}, 0));
   }
   // One running f32 total would be off by a percent.
   const Tensor tenth = tensor({0.1}, {1, 1, 1});
   for (const Shape& shape : {Shape{1, 2000000, 1}, Shape{1, 200000, 8}}) {
     const Tensor out = output({1, shape[2]});
-    backend().reduce({sum, view::contiguous(view::broadcast(tenth, shape)), out});
+    backend().reduce({Reduction::sum, view::contiguous(view::broadcast(tenth, shape)), out});
     EXPECT_TRUE(matches(out, Values(shape[2], 0.1 * shape[1]), 1e-5));
   }
 }
@@ -99,9 +102,12 @@ TEST_P(Reduce, NanWinsAndTiesTakeTheLowestIndex) {
     for (const double special : {not_a_number, inf, -inf, 2.0, -2.0}) {
       Values x(3000, 1);
       x[1230] = x[1240] = x[2990] = special;
-      for (const Reduction r : {max, min, argmax, argmin}) check(r, tensor(x, shape));
+      for (const Reduction r :
+           {Reduction::max, Reduction::min, Reduction::argmax, Reduction::argmin})
+        check(r, tensor(x, shape));
     }
-    for (const Reduction r : {max, argmax}) check(r, tensor(Values(3000, -inf), shape));
+    for (const Reduction r : {Reduction::max, Reduction::argmax})
+      check(r, tensor(Values(3000, -inf), shape));
   }
 }
 

@@ -24,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 using Part = StoredWeights::Part;
 
-constexpr std::string_view where = "quantize";
+constexpr std::string_view in_quantize = "quantize";
 
 struct Target {
   DType dtype;
@@ -39,20 +39,21 @@ constexpr Target targets[] = {{DType::f32, 0, DType::f32},    {DType::f16, 1, DT
 
 const Target& find_target(DType dtype) {
   const auto* const target = std::ranges::find(targets, dtype, &Target::dtype);
-  if (target == std::end(targets)) fail<UnsupportedError>(where, "Weft cannot write {}", dtype);
+  if (target == std::end(targets))
+    fail<UnsupportedError>(in_quantize, "Weft cannot write {}", dtype);
   return *target;
 }
 
 void check_destination(const ModelFiles& files, const fs::path& path) {
   if (!gguf::has_extension(path.string()) || gguf::PartName::parse(path.string())) {
-    fail<ArgumentError>(where,
+    fail<ArgumentError>(in_quantize,
                         "the output must be named NAME.gguf, and not as a part of a split "
                         "model; '{}' is not",
                         path);
   }
   if (!files.contains(gguf_file)) return;
   if (std::error_code ignored; fs::equivalent(files.open(gguf_file)->name(), path, ignored)) {
-    fail<ArgumentError>(where, "{} is the model's own file; choose another output", path);
+    fail<ArgumentError>(in_quantize, "{} is the model's own file; choose another output", path);
   }
 }
 
