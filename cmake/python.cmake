@@ -1,5 +1,8 @@
 # The Python package. It is put together in python/ of the build folder, ready to import.
 
+if(NOT WEFT_SCI)
+  message(FATAL_ERROR "WEFT_PYTHON needs WEFT_SCI")
+endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(
   COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
@@ -11,7 +14,7 @@ file(GLOB weft_extension_sources CONFIGURE_DEPENDS python/src/*.cpp)
 nanobind_add_module(weft_extension NB_STATIC NB_SUPPRESS_WARNINGS ${weft_extension_sources})
 set_target_properties(weft_extension PROPERTIES OUTPUT_NAME _core)
 weft_unite_folders(weft_extension)
-target_link_libraries(weft_extension PRIVATE weft::commands weft_internal)
+target_link_libraries(weft_extension PRIVATE weft::commands weft::sci weft_internal)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Other extensions in the process have their own copies of fmt and of Rust's runtime.
   target_link_options(weft_extension PRIVATE LINKER:--exclude-libs,ALL)

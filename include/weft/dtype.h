@@ -38,6 +38,9 @@ enum class DType : uint8_t {
   q6_k,
   q8_k,
   iq4_nl,
+  // Pairs of f32 and of f64: the real part, then the imaginary one.
+  c64,
+  c128,
 };
 
 /// "f32", "bool" and so on.
@@ -52,17 +55,32 @@ int64_t block_size(DType dtype);
 /// Such a type is neither floating nor an integer. It can be a weight of `linear` or `embedding`,
 /// be cut into rows, be moved among devices, and be cast to a floating type.
 bool is_quantized(DType dtype);
+/// Complex types are not.
 bool is_floating(DType dtype);
+bool is_complex(DType dtype);
 bool is_integer(DType dtype);
 bool is_signed(DType dtype);
+
+/// The type of a complex type's parts. Any other type is its own.
+DType real_dtype(DType dtype);
+/// c128 for f64 and itself, else c64.
+DType complex_dtype(DType dtype);
 
 /// The type of a result that mixes the two, by PyTorch's rules. A quantized type counts as f32.
 DType promote(DType a, DType b);
 
-/// The dtype of a C++ arithmetic type.
+/// std::complex, whose header is too heavy to include everywhere.
+template <class T>
+concept ComplexNumber = std::is_floating_point_v<typename T::value_type> && requires(T z) {
+  z.real();
+  z.imag();
+};
+
+/// The dtype of a C++ arithmetic or complex type.
 template <class T>
 constexpr DType dtype_of() {
-  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8);
+  static_assert(ComplexNumber<T> ? sizeof(T) <= 16 : std::is_arithmetic_v<T> && sizeof(T) <= 8);
+  if (ComplexNumber<T>) return sizeof(T) == 8 ? DType::c64 : DType::c128;
   constexpr bool has_sign = std::is_signed_v<T>;
   if (std::is_same_v<T, bool>) return DType::boolean;
   if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? DType::f32 : DType::f64;

@@ -13,6 +13,7 @@
 #include "weft/ops/linear.h"
 #include "weft/ops/loss.h"
 #include "weft/ops/norm.h"
+#include "weft/ops/order.h"
 #include "weft/ops/precision.h"
 #include "weft/ops/quantize.h"
 #include "weft/ops/reduce.h"

@@ -83,11 +83,18 @@ struct Operand {
   Operand(Tensor value) : tensor(std::move(value)) {}
   template <class T>
     requires std::is_arithmetic_v<T>
-  Operand(T value) : number(static_cast<double>(value)), is_integer(std::is_integral_v<T>) {}
+  Operand(T value) : number(static_cast<double>(value)), is_integer(std::is_integral_v<T>) {
+    if constexpr (std::is_integral_v<T>) integer_bits = static_cast<uint64_t>(value);
+  }
+  template <ComplexNumber T>
+  Operand(T value) : number(value.real()), imaginary(value.imag()), is_complex(true) {}
 
   Tensor tensor;
   double number = 0;
+  double imaginary = 0;
+  uint64_t integer_bits = 0;  ///< an integer exactly, which `number` is not beyond 2⁵³
   bool is_integer = false;
+  bool is_complex = false;
 };
 
 /// Brings a tensor's present value to the host without blocking. Later ops do not disturb it.

@@ -24,7 +24,8 @@ constexpr std::pair<DType, nb::dlpack::dtype> dlpack_types[] = {
     {DType::f16, dlpack_type(2, 16)},     {DType::f32, dlpack_type(2, 32)},
     {DType::f64, dlpack_type(2, 64)},     {DType::bf16, dlpack_type(4, 16)},
     {DType::boolean, dlpack_type(6, 8)},  {DType::f8_e4m3, dlpack_type(10, 8)},
-    {DType::f8_e5m2, dlpack_type(12, 8)},
+    {DType::f8_e5m2, dlpack_type(12, 8)}, {DType::c64, dlpack_type(5, 64)},
+    {DType::c128, dlpack_type(5, 128)},
 };
 
 nb::dlpack::dtype to_dlpack(DType dtype) {
@@ -69,7 +70,8 @@ MaybeTensor borrow_memory(nb::handle source) {
     if (strides[axis] < 0) return std::nullopt;
     extent += (shape[axis] - 1) * strides[axis];
   }
-  if (reinterpret_cast<uintptr_t>(array.data()) % byte_size(dtype) != 0) return std::nullopt;
+  if (reinterpret_cast<uintptr_t>(array.data()) % byte_size(real_dtype(dtype)) != 0)
+    return std::nullopt;
   const Tensor memory = borrow_host_memory(static_cast<std::byte*>(array.data()), {extent}, dtype,
                                            std::make_shared<ForeignArray>(array));
   return view::strided(memory, shape, strides, 0);

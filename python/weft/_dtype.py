@@ -22,6 +22,8 @@ __all__ = [
     "bfloat16",
     "float32",
     "float64",
+    "complex64",
+    "complex128",
 ]
 
 
@@ -55,6 +57,8 @@ class DType(str, Enum):
     q6_k = "q6_k"
     q8_k = "q8_k"
     iq4_nl = "iq4_nl"
+    c64 = "c64"
+    c128 = "c128"
 
     @classmethod
     def _missing_(cls, value: Any) -> "DType":
@@ -86,6 +90,7 @@ bool_ = DType.bool
 uint8, uint16, uint32, uint64 = DType.u8, DType.u16, DType.u32, DType.u64
 int8, int16, int32, int64 = DType.i8, DType.i16, DType.i32, DType.i64
 float16, bfloat16, float32, float64 = DType.f16, DType.bf16, DType.f32, DType.f64
+complex64, complex128 = DType.c64, DType.c128
 
 _OF_NUMPY = {name.rstrip("_"): globals()[name] for name in __all__[1:] if name != "bfloat16"}
 _TO_NUMPY = {dtype: np.dtype(name) for name, dtype in _OF_NUMPY.items()}

@@ -19,6 +19,10 @@ library:libhwy      1.0.3  libhwy-dev            highway-devel       highway    
 library:libpcre2-8  10.34  libpcre2-dev          pcre2-devel         pcre2             pcre2
 library:libutf8proc 2.5    libutf8proc-dev       utf8proc-devel      libutf8proc       utf8proc
 library:cpp-httplib 0.11   libcpp-httplib-dev    cpp-httplib-devel   -                 cpp-httplib
+library:lapacke     3.9    liblapacke-dev        lapack-devel        lapacke           lapack
+?library:openblas   0.3    libopenblas-dev       openblas-devel      openblas          -
+library:eigen3      3.4    libeigen3-dev         eigen3-devel        eigen             eigen
+header:boost/math/special_functions.hpp - libboost-dev boost-devel   boost             boost
 ?library:libedit    3.0    libedit-dev           libedit-devel       libedit           -
 ?vulkan-loader      -      libvulkan1            vulkan-loader       vulkan-icd-loader -
 '
@@ -56,10 +60,8 @@ has_compiler() {
     "${CXX:-c++}" -x c++ -E - >/dev/null 2>&1
 }
 
-# Outside Debian, cpp-httplib comes with no file for pkg-config.
-has_httplib_header() {
-  [[ -f /usr/include/httplib.h || -f /usr/local/include/httplib.h || -f /opt/homebrew/include/httplib.h ]]
-}
+# For libraries that come with no file for pkg-config.
+has_header() { [[ -f /usr/include/$1 || -f /usr/local/include/$1 || -f /opt/homebrew/include/$1 ]]; }
 
 # is_present WHAT MINIMUM
 is_present() {
@@ -67,7 +69,8 @@ is_present() {
   case $1 in
     compiler) has_compiler ;;
     program:*) version_at_least "$2" "$name" --version ;;
-    library:cpp-httplib) pkg-config --atleast-version="$2" "$name" 2>/dev/null || has_httplib_header ;;
+    library:cpp-httplib) pkg-config --atleast-version="$2" "$name" 2>/dev/null || has_header httplib.h ;;
+    header:*) has_header "$name" ;;
     library:*) pkg-config --atleast-version="$2" "$name" 2>/dev/null ;;
     llvm:*) llvm_tool "$name" >/dev/null ;;
     vulkan-loader) [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libvulkan.so.1* ]] ;;

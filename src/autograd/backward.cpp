@@ -7,6 +7,7 @@
 
 #include "core/backend.h"
 #include "core/fail.h"
+#include "core/formulas.h"
 #include "core/view.h"
 
 namespace weft {

@@ -5,6 +5,7 @@
 
 #include "autograd/backward.h"
 #include "core/backend.h"
+#include "core/formulas.h"
 #include "core/view.h"
 
 namespace weft {

@@ -4,12 +4,14 @@
 #include <memory>
 #include <span>
 
-#include "core/formulas.h"
 #include "core/kernel_args.h"
 #include "core/storage.h"
 
 namespace weft {
 
+// In formulas.h.
+enum class Formula;
+enum class FormulaDomain;
 // In delta_kernel_args.h.
 struct DeltaUpdateArgs;
 struct DeltaUpdateBackwardArgs;
@@ -17,6 +19,19 @@ struct DeltaControlsArgs;
 struct DeltaControlsBackwardArgs;
 struct ShortConvArgs;
 struct ShortConvWeightsArgs;
+// In order_kernel_args.h.
+struct ScanArgs;
+struct SortArgs;
+// In index_kernel_args.h.
+struct SearchSortedArgs;
+struct GatherArgs;
+struct ScatterArgs;
+struct CompactArgs;
+// In semiring_kernel_args.h.
+struct SemiringMatmulArgs;
+// In program_kernel_args.h.
+struct FusedArgs;
+struct ShaderArgs;
 
 /// Bytes on their way to the host.
 class PendingRead {
@@ -95,6 +110,15 @@ class Backend {
   virtual void delta_controls_backward(const DeltaControlsBackwardArgs& args) = 0;
   virtual void short_conv(const ShortConvArgs& args) = 0;
   virtual void short_conv_weights(const ShortConvWeightsArgs& args) = 0;
+  virtual void scan(const ScanArgs& args) = 0;
+  virtual void sort(const SortArgs& args) = 0;
+  virtual void search_sorted(const SearchSortedArgs& args) = 0;
+  virtual void gather(const GatherArgs& args) = 0;
+  virtual void scatter(const ScatterArgs& args) = 0;
+  virtual void compact(const CompactArgs& args) = 0;
+  virtual void semiring_matmul(const SemiringMatmulArgs& args) = 0;
+  virtual void fused(const FusedArgs& args) = 0;
+  virtual void shader(const ShaderArgs& args) = 0;
 };
 
 inline Backend& backend_of(const Tensor& tensor) { return tensor.device().backend(); }

@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-enum class Family { boolean, unsigned_integer, signed_integer, floating, quantized };
+enum class Family { boolean, unsigned_integer, signed_integer, floating, complex, quantized };
 
 struct Traits {
   std::string_view name;
@@ -32,7 +32,8 @@ constexpr Traits traits_table[] = {
     {"q2_k", Family::quantized, 84, 256},  {"q3_k", Family::quantized, 110, 256},
     {"q4_k", Family::quantized, 144, 256}, {"q5_k", Family::quantized, 176, 256},
     {"q6_k", Family::quantized, 210, 256}, {"q8_k", Family::quantized, 292, 256},
-    {"iq4_nl", Family::quantized, 18, 32},
+    {"iq4_nl", Family::quantized, 18, 32}, {"c64", Family::complex, 8},
+    {"c128", Family::complex, 16},
 };
 
 const Traits& traits(DType dtype) { return traits_table[static_cast<int>(dtype)]; }
@@ -64,6 +65,8 @@ bool is_quantized(DType dtype) { return traits(dtype).family == Family::quantize
 
 bool is_floating(DType dtype) { return traits(dtype).family == Family::floating; }
 
+bool is_complex(DType dtype) { return traits(dtype).family == Family::complex; }
+
 bool is_integer(DType dtype) {
   const Family family = traits(dtype).family;
   return family == Family::unsigned_integer || family == Family::signed_integer;
@@ -71,7 +74,17 @@ bool is_integer(DType dtype) {
 
 bool is_signed(DType dtype) { return traits(dtype).family >= Family::signed_integer; }
 
+DType real_dtype(DType dtype) {
+  if (!is_complex(dtype)) return dtype;
+  return dtype == DType::c64 ? DType::f32 : DType::f64;
+}
+
+DType complex_dtype(DType dtype) {
+  return real_dtype(dtype) == DType::f64 ? DType::c128 : DType::c64;
+}
+
 DType promote(DType a, DType b) {
+  if (is_complex(a) || is_complex(b)) return complex_dtype(promote(real_dtype(a), real_dtype(b)));
   if (is_quantized(a)) a = DType::f32;
   if (is_quantized(b)) b = DType::f32;
   if (a == b) return a;

@@ -1,6 +1,7 @@
 #include "core/unfused.h"
 
 #include "core/backend.h"
+#include "core/formulas.h"
 #include "core/view.h"
 
 namespace weft {

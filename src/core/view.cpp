@@ -5,6 +5,7 @@
 
 #include "core/backend.h"
 #include "core/fail.h"
+#include "core/formulas.h"
 
 namespace weft::view {
 namespace {
@@ -189,6 +190,31 @@ Tensor reinterpret(const Tensor& x, DType dtype) {
   return unchecked(x, {bytes / unit}, {1}, start / unit, dtype);
 }
 
+Tensor as_real(const Tensor& x) {
+  Shape shape = x.shape();
+  Shape strides;
+  for (const int64_t stride : x.strides()) strides.push_back(2 * stride);
+  shape.push_back(2);
+  strides.push_back(1);
+  return unchecked(x, shape, strides, 2 * x.offset(), real_dtype(x.dtype()));
+}
+
+Tensor as_complex(const Tensor& parts) {
+  Shape shape = parts.shape();
+  shape.erase(-1);
+  const DType dtype = complex_dtype(parts.dtype());
+  Shape strides;
+  bool aligned = parts.stride(-1) == 1 && parts.offset() % 2 == 0;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    aligned = aligned && (shape[axis] == 1 || parts.stride(axis) % 2 == 0);
+    strides.push_back(parts.stride(axis) / 2);
+  }
+  if (aligned) return unchecked(parts, shape, strides, parts.offset() / 2, dtype);
+  Tensor result = Tensor::empty(shape, dtype, parts.device());
+  copy(parts, as_real(result));
+  return result;
+}
+
 bool same(const Tensor& a, const Tensor& b) {
   if (!a.shares_memory_with(b) || a.offset() != b.offset() || a.dtype() != b.dtype() ||
       a.shape() != b.shape()) {
@@ -222,6 +248,9 @@ void copy(const Tensor& source, const Tensor& destination) {
   if (destination.numel() == 0 || same(source, destination)) return;
   if (is_quantized(source.dtype()) || is_quantized(destination.dtype())) {
     return copy_quantized(source, destination);
+  }
+  if (is_complex(source.dtype()) && is_complex(destination.dtype())) {
+    return copy(as_real(source), as_real(destination));
   }
   if (may_overlap(source, destination)) {
     const Tensor snapshot = Tensor::empty(source.shape(), source.dtype(), source.device());

@@ -31,6 +31,10 @@ Tensor unsqueeze(const Tensor& x, int position);
 Tensor broadcast(const Tensor& x, const Shape& shape);
 /// A contiguous tensor's bytes as one axis of another dtype.
 Tensor reinterpret(const Tensor& x, DType dtype);
+/// A complex view's parts, along a new last axis of 2.
+Tensor as_real(const Tensor& x);
+/// The reverse, for f32 or f64. A copy unless each pair is adjacent and aligned.
+Tensor as_complex(const Tensor& parts);
 
 /// Whether both name the same elements in the same order.
 bool same(const Tensor& a, const Tensor& b);

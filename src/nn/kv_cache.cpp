@@ -6,6 +6,7 @@
 
 #include "core/backend.h"
 #include "core/fail.h"
+#include "core/formulas.h"
 #include "core/view.h"
 #include "weft/replay.h"
 

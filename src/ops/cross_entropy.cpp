@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/formulas.h"
 #include "ops/projection.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/loss.h"

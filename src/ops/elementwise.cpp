@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/formulas.h"
 #include "ops/shared.h"
 #include "ops/slopes.h"
 

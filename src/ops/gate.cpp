@@ -1,3 +1,4 @@
+#include "core/formulas.h"
 #include "core/unfused.h"
 #include "ops/shared.h"
 #include "weft/ops/linear.h"

@@ -1,5 +1,6 @@
 #include "weft/ops/in_place.h"
 
+#include "core/formulas.h"
 #include "ops/shared.h"
 
 namespace weft {

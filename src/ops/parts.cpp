@@ -1,6 +1,7 @@
 // Taking parts of a tensor, and putting parts together. Each is the other's derivative.
 #include <algorithm>
 
+#include "core/formulas.h"
 #include "ops/shared.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/layout.h"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/formulas.h"
 #include "core/random_state.h"
 #include "ops/random.h"
 #include "ops/shared.h"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/formulas.h"
 #include "ops/shared.h"
 #include "optim/checks.h"
 #include "weft/ops/creation.h"

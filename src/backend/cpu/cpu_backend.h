@@ -47,6 +47,15 @@ class CpuBackend final : public Backend {
   void delta_controls_backward(const DeltaControlsBackwardArgs& args) override;
   void short_conv(const ShortConvArgs& args) override;
   void short_conv_weights(const ShortConvWeightsArgs& args) override;
+  void scan(const ScanArgs& args) override;
+  void sort(const SortArgs& args) override;
+  void search_sorted(const SearchSortedArgs& args) override;
+  void gather(const GatherArgs& args) override;
+  void scatter(const ScatterArgs& args) override;
+  void compact(const CompactArgs& args) override;
+  void semiring_matmul(const SemiringMatmulArgs& args) override;
+  void fused(const FusedArgs& args) override;
+  void shader(const ShaderArgs& args) override;
 
  private:
   DeviceInfo info_;

@@ -2,6 +2,7 @@
 #include "backend/cpu/block.h"
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/dropout.h"
+#include "core/formulas.h"
 
 namespace weft::cpu {
 

@@ -75,6 +75,17 @@ class GpuBackend final : public Backend, public std::enable_shared_from_this<Gpu
   void short_conv_weights(const ShortConvWeightsArgs& args) override {
     gpu::short_conv_weights(*locked(), args);
   }
+  void scan(const ScanArgs& args) override { gpu::scan(*locked(), args); }
+  void sort(const SortArgs& args) override { gpu::sort(*locked(), args); }
+  void search_sorted(const SearchSortedArgs& args) override { gpu::search_sorted(*locked(), args); }
+  void gather(const GatherArgs& args) override { gpu::gather(*locked(), args); }
+  void scatter(const ScatterArgs& args) override { gpu::scatter(*locked(), args); }
+  void compact(const CompactArgs& args) override { gpu::compact(*locked(), args); }
+  void semiring_matmul(const SemiringMatmulArgs& args) override {
+    gpu::semiring_matmul(*locked(), args);
+  }
+  void fused(const FusedArgs& args) override { gpu::fused(*locked(), args); }
+  void shader(const ShaderArgs& args) override { gpu::shader(*locked(), args); }
 
  private:
   /// The context, with its mutex held until the end of the calling expression.

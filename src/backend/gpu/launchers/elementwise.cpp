@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "backend/gpu/launchers/common.h"
+#include "core/formulas.h"
 #include "core/view.h"
 
 namespace weft::gpu {

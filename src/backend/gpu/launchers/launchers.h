@@ -5,6 +5,7 @@
 #include <span>
 
 #include "backend/gpu/runtime/context.h"
+#include "core/backend.h"
 #include "core/delta_kernel_args.h"
 
 namespace weft::gpu {
@@ -35,5 +36,14 @@ void delta_controls(Context& context, DeltaControlsArgs args);
 void delta_controls_backward(Context& context, DeltaControlsBackwardArgs args);
 void short_conv(Context& context, ShortConvArgs args);
 void short_conv_weights(Context& context, ShortConvWeightsArgs args);
+void scan(Context& context, const ScanArgs& args);
+void sort(Context& context, const SortArgs& args);
+void search_sorted(Context& context, const SearchSortedArgs& args);
+void gather(Context& context, const GatherArgs& args);
+void scatter(Context& context, const ScatterArgs& args);
+void compact(Context& context, const CompactArgs& args);
+void semiring_matmul(Context& context, const SemiringMatmulArgs& args);
+void fused(Context& context, const FusedArgs& args);
+void shader(Context& context, const ShaderArgs& args);
 
 }  // namespace weft::gpu

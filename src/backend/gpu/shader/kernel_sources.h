@@ -1,11 +1,17 @@
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string_view>
 
 namespace weft::gpu {
 
-/// The text of a file under kernels/, such as "include/philox.wgsl". The build generates this.
-std::optional<std::string_view> kernel_source(std::string_view name);
+struct KernelFile {
+  std::string_view name;  ///< such as "include/philox.wgsl"
+  std::string_view text;
+};
+using KernelFiles = std::span<const KernelFile>;
+
+/// The files under kernels/. The build generates this.
+KernelFiles kernel_files();
 
 }  // namespace weft::gpu

@@ -7,6 +7,7 @@
 
 #include "backend/gpu/runtime/context.h"
 #include "backend/gpu/shader/expression.h"
+#include "backend/gpu/shader/kernel_sources.h"
 #include "core/rounding.h"
 
 namespace weft::gpu {
@@ -29,7 +30,9 @@ bool fits_binding(const Context& context, const Tensor& tensor);
 /// Names must be string literals.
 class Launch {
  public:
-  Launch(Context& context, const char* kernel) : context_(context), kernel_(kernel) {}
+  /// The kernel and its includes may also be among `more_files`, which outlive the launch.
+  Launch(Context& context, const char* kernel, KernelFiles more_files = {})
+      : context_(context), kernel_(kernel), more_files_(more_files) {}
 
   /// Defines has_NAME, which is 0 for an undefined tensor, and else NAME_dtype and NAME_width too.
   /// An input may share memory with an output.
@@ -91,6 +94,7 @@ class Launch {
 
   Context& context_;
   const char* kernel_;
+  KernelFiles more_files_;
   std::vector<Argument> arguments_;
   std::vector<Quantized> quantized_;
   std::vector<std::string> absent_;

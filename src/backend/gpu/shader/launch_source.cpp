@@ -68,7 +68,7 @@ std::string Launch::source(bool immediates) const {
                             "{} p: Parameters;\n"
                             "{}#include \"{}.wgsl\"\n",
                             fields, space, operands, kernel_),
-                    std::move(definitions));
+                    std::move(definitions), more_files_);
 }
 
 }  // namespace weft::gpu

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "backend/gpu/shader/kernel_sources.h"
 #include "core/fail.h"
 
 namespace weft::gpu {
@@ -47,7 +46,8 @@ size_t block_end(Lines lines, size_t opening) {
 
 class Expander {
  public:
-  explicit Expander(Definitions definitions) : definitions_(std::move(definitions)) {}
+  Expander(Definitions definitions, KernelFiles more_files)
+      : definitions_(std::move(definitions)), more_files_(more_files) {}
 
   std::string run(std::string_view text) {
     try {
@@ -112,10 +112,18 @@ class Expander {
     }
   }
 
+  std::string_view text_of_file(std::string_view name) const {
+    for (const KernelFiles files : {more_files_, kernel_files()}) {
+      for (const KernelFile& file : files) {
+        if (file.name == name) return file.text;
+      }
+    }
+    fail<ArgumentError>("kernel", "there is no file {}", name);
+  }
+
   void include(std::string_view header) {
     const std::string name = text_of(take_expression(header, definitions_));
-    const std::optional<std::string_view> source = kernel_source(name);
-    if (!source) fail<ArgumentError>("kernel", "there is no file {}", name);
+    const std::string_view source = text_of_file(name);
 
     std::optional<Definitions> outer;
     while (header.find_first_not_of(' ') != std::string_view::npos) {
@@ -128,7 +136,7 @@ class Expander {
     if (!outer && !included_.insert(name).second) return;
 
     std::string including_file = std::exchange(file_, name);
-    expand(split_lines(*source));
+    expand(split_lines(source));
     file_ = std::move(including_file);
     if (outer) definitions_ = std::move(*outer);
   }
@@ -170,6 +178,7 @@ class Expander {
   }
 
   Definitions definitions_;
+  KernelFiles more_files_;
   std::set<std::string> included_;
   std::string output_;
   std::string file_ = "text";
@@ -178,8 +187,8 @@ class Expander {
 
 }  // namespace
 
-std::string preprocess(std::string_view text, Definitions definitions) {
-  return Expander(std::move(definitions)).run(text);
+std::string preprocess(std::string_view text, Definitions definitions, KernelFiles more_files) {
+  return Expander(std::move(definitions), more_files).run(text);
 }
 
 }  // namespace weft::gpu

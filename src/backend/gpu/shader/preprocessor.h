@@ -14,10 +14,12 @@
 #include <string_view>
 
 #include "backend/gpu/shader/expression.h"
+#include "backend/gpu/shader/kernel_sources.h"
 
 namespace weft::gpu {
 
-/// Includes name files under kernels/. Throws ArgumentError, with the file and line.
-std::string preprocess(std::string_view text, Definitions definitions);
+/// Includes name `more_files`, or files under kernels/. Throws ArgumentError, with the file and
+/// line.
+std::string preprocess(std::string_view text, Definitions definitions, KernelFiles more_files = {});
 
 }  // namespace weft::gpu

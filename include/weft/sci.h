@@ -1,0 +1,4 @@
+// The numerics library. Link weft::sci for it.
+#pragma once
+
+#include "weft/ops.h"
