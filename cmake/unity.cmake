@@ -9,7 +9,7 @@ function(weft_unite_folders target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   get_target_property(sources ${target} SOURCES)
   # Highway includes its file again for each instruction set, and the rest are large alone.
-  list(FILTER sources EXCLUDE REGEX "/(generated/.*|simd/dispatch|json|http|parse)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(generated/.*|simd/dispatch|[a-z0-9_]*_simd|json|http|parse)\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
