@@ -25,7 +25,7 @@ def test_op(case, dtype, device):
 
 def test_every_bound_op_has_a_row():
     bound = {
-        name if family in ("ops", "functional") else f"{family}.{name}"
+        name if family in ("ops", "functional") else f"{family.replace('_', '.')}.{name}"
         for family, module in vars(weft._core).items()
         if isinstance(module, type(weft)) and family not in OTHER_FAMILIES
         for name, value in vars(module).items()
