@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/gpu/launchers/common.h"
+#include "core/formulas.h"
 
 namespace weft::gpu {
 
