@@ -2,3 +2,4 @@
 #pragma once
 
 #include "weft/ops.h"
+#include "weft/sci/spectral.h"
