@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weft/ops/attention.h"
+#include "weft/ops/complex.h"
 #include "weft/ops/conv.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/delta.h"
