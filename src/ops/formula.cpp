@@ -1,0 +1,122 @@
+#include "ops/formula.h"
+
+#include "ops/shared.h"
+#include "ops/slopes.h"
+
+namespace weft::ops {
+namespace {
+
+/// Checks the operands, and returns the formula's values as `result_dtype`.
+Tensor evaluate(Formula formula, std::span<const Operand> operands, DType dtype,
+                DType result_dtype) {
+  const std::string_view op = formula_info(formula).name;
+  const Tensor* first = nullptr;
+  Shape shape;
+  for (const Operand& operand : operands) {
+    const Tensor& tensor = operand.tensor;
+    if (!tensor.defined()) continue;
+    if (first == nullptr) first = &tensor;
+    check_device(op, *first, tensor);
+    check_not_quantized(op, tensor.dtype());
+    try {
+      shape = broadcast_shapes(shape, tensor.shape());
+    } catch (const ShapeError&) {
+      fail<ShapeError>(op, "shapes {} and {} do not broadcast", shape, tensor.shape());
+    }
+  }
+  if (first == nullptr) fail<ArgumentError>(op, "at least one operand must be a tensor");
+  Tensor result = Tensor::empty(shape, result_dtype, first->device());
+  map_into(result, formula, operands, compute_dtype(dtype));
+  return result;
+}
+
+/// `numbers` holds the operands that are not tensors.
+void formula_backward(Formula formula, const FormulaPoint& numbers, Backward& pass) {
+  FormulaPoint point = numbers;
+  for (int entry = 0; entry <= formula_result; ++entry) point[entry].tensor = pass.saved(entry);
+  for (int operand = 0; operand < pass.input_count(); ++operand) {
+    const Slope slope = slope_of(formula, operand);
+    if (!pass.wants(operand) || slope.times == nullptr) continue;
+    pass.give(operand, sum_to(slope.times(point, pass.gradient()), pass.shape(operand)));
+  }
+}
+
+Tensor formula_tangent(Formula formula, const FormulaPoint& point, const Tensors& tangents) {
+  Tensor total;
+  for (size_t operand = 0; operand < tangents.size(); ++operand) {
+    const Slope slope = slope_of(formula, static_cast<int>(operand));
+    if (!tangents[operand].defined() || slope.times == nullptr) continue;
+    const Tensor term = slope.times(point, tangents[operand]);
+    total = total.defined() ? total + term : term;
+  }
+  return total.defined() ? broadcast_to(total, point[formula_result].tensor.shape()) : total;
+}
+
+Tensor record_formula(Formula formula, std::span<const Operand> operands, const Tensor& result) {
+  FormulaPoint point = {0, 0, 0, result};
+  FormulaPoint numbers = {0, 0, 0, 0};
+  autograd::Rule rule{.op = formula_info(formula).name, .saved = Tensors(point.size())};
+  for (size_t operand = 0; operand < operands.size(); ++operand) {
+    point[operand] = operands[operand];
+    if (!operands[operand].tensor.defined()) numbers[operand] = operands[operand];
+    rule.inputs.push_back(operands[operand].tensor);
+  }
+  for (size_t operand = 0; operand < operands.size(); ++operand) {
+    if (!needs_grad(operands[operand].tensor)) continue;
+    const Slope slope = slope_of(formula, static_cast<int>(operand));
+    for (size_t entry = 0; entry < point.size(); ++entry) {
+      if (slope.reads[entry]) rule.saved[entry] = point[entry].tensor;
+    }
+  }
+  rule.backward = [formula, numbers](Backward& pass) { formula_backward(formula, numbers, pass); };
+  rule.tangent = [&](const Tensors& tangents) { return formula_tangent(formula, point, tangents); };
+  return record(result, std::move(rule));
+}
+
+}  // namespace
+
+void map_into(const Tensor& out, Formula formula, std::span<const Operand> operands,
+              DType compute) {
+  if (out.numel() == 0) return;
+  std::array<Operand, 3> shaped = {0, 0, 0};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Tensor& tensor = operands[i].tensor;
+    const bool fits = !tensor.defined() || tensor.shape() == out.shape();
+    shaped[i] = fits ? operands[i] : view::broadcast(tensor, out.shape());
+  }
+  backend_of(out).elementwise(formula, {shaped.data(), operands.size()}, compute, out);
+}
+
+DType common_dtype(std::span<const Operand> operands, FormulaDomain domain) {
+  DType dtype = DType::boolean;
+  bool needs_real = domain == FormulaDomain::real;
+  bool has_number = false;
+  for (const Operand& operand : operands) {
+    if (operand.tensor.defined()) {
+      dtype = promote(dtype, operand.tensor.dtype());
+    } else {
+      has_number = true;
+      needs_real |= !operand.is_integer;
+    }
+  }
+  if (needs_real && !is_floating(dtype)) return DType::f32;
+  return has_number && dtype == DType::boolean ? DType::i32 : dtype;
+}
+
+Tensor apply_formula(Formula formula, std::initializer_list<Operand> list) {
+  const std::span operands(list.begin(), list.size());
+  const DType dtype = common_dtype(operands, formula_info(formula).domain);
+  Tensor result = evaluate(formula, operands, dtype, dtype);
+  for (const Operand& operand : operands) {
+    if (any_tracked(operand.tensor)) return record_formula(formula, operands, result);
+  }
+  return result;
+}
+
+Tensor test_formula(Formula formula, std::initializer_list<Operand> list) {
+  const std::span operands(list.begin(), list.size());
+  return evaluate(formula, operands, common_dtype(operands, formula_info(formula).domain),
+                  DType::boolean);
+}
+
+}  // namespace weft::ops
