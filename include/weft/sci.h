@@ -2,4 +2,6 @@
 #pragma once
 
 #include "weft/ops.h"
+#include "weft/sci/solvers.h"
+#include "weft/sci/sparse.h"
 #include "weft/sci/spectral.h"

@@ -1,0 +1,3 @@
+"""Sparse matrices on either device, under scipy.sparse's names."""
+
+from . import linalg

@@ -1,0 +1,1 @@
+"""Solvers, preconditioners and eigensolvers, under scipy.sparse.linalg's names."""
