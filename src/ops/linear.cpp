@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/formulas.h"
 #include "ops/projection.h"
 
 namespace weft {
