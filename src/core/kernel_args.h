@@ -16,7 +16,7 @@
 
 namespace weft {
 
-enum class Reduction { sum, sum_of_squares, max, min, argmax, argmin };
+enum class Reduction { sum, sum_of_squares, max, min, argmax, argmin, product };
 
 /// Reduces the middle axis. Integers work too. NaN wins a max or min; ties take the lowest index.
 struct ReduceArgs {
@@ -24,6 +24,7 @@ struct ReduceArgs {
   Tensor x;          // (outer, n, inner)
   Tensor out;        // (outer, inner); i32 for argmax and argmin
   double scale = 1;  // multiplies floating sums
+  Tensor centre;     // (outer, inner), floating, optional: sum_of_squares takes it from x first
 };
 
 /// Normalisation of rows: layer norm, or RMS norm when `centred` is false.
