@@ -2,6 +2,8 @@
 #pragma once
 
 #include "weft/ops.h"
+#include "weft/sci/linalg.h"
+#include "weft/sci/norms.h"
 #include "weft/sci/solvers.h"
 #include "weft/sci/sparse.h"
 #include "weft/sci/spectral.h"

@@ -4,6 +4,7 @@
 
 #include "binding.h"
 #include "weft/command_line.h"
+#include "weft/sci/error.h"
 #include "weft/train/run.h"
 
 namespace weft::python {
@@ -27,6 +28,7 @@ constexpr Row<bool(const Error*)> error_classes[] = {
     {"NotFoundError", is_a<NotFoundError>},
     {"FormatError", is_a<FormatError>},
     {"UnsupportedError", is_a<UnsupportedError>},
+    {"LinAlgError", is_a<LinAlgError>},
     {"InputError", is_a<InputError>},
     {"IoError", is_a<IoError>},
     {"NetworkError", is_a<NetworkError>},

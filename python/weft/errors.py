@@ -2,6 +2,8 @@
 
 import builtins
 
+import numpy as np
+
 
 class Error(Exception):
     """The base of them all. Messages read "[where] what"."""
@@ -33,6 +35,10 @@ class FormatError(InputError, ValueError):
 
 class UnsupportedError(InputError, NotImplementedError):
     """Weft or this device lacks the op, dtype or feature."""
+
+
+class LinAlgError(InputError, np.linalg.LinAlgError):
+    """A matrix is singular, not positive definite or not finite, or a method did not converge."""
 
 
 class IoError(Error, OSError):

@@ -1,0 +1,3 @@
+"""Dense linear algebra, under NumPy's names, and SciPy's for what NumPy lacks."""
+
+from ..errors import LinAlgError as LinAlgError
