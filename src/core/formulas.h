@@ -13,6 +13,7 @@
 // Wrap every constant in T(…). Domain `any` covers integers too; `real` is floating point alone.
 // clang-format off
 #define WEFT_FORMULAS(ROW)                                                                         \
+  ROW(conj,          1, any,  a)                                                                   \
   ROW(copy,          1, any,  a)                                                                   \
   ROW(negative,      1, any,  T(0) - a)                                                            \
   ROW(abs,           1, any,  abs(a))                                                              \

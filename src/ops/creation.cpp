@@ -7,13 +7,14 @@
 #include "core/fail.h"
 #include "core/view.h"
 #include "ops/checks.h"
+#include "weft/ops/in_place.h"
 
 namespace weft {
 
-Tensor full(const Shape& shape, double value, DType dtype, const Device& device) {
+Tensor full(const Shape& shape, const Operand& value, DType dtype, const Device& device) {
   ops::check_not_quantized("full", dtype);
   Tensor result = Tensor::empty(shape, dtype, device);
-  view::fill(result, value);
+  assign(result, value);
   return result;
 }
 
@@ -25,7 +26,7 @@ Tensor ones(const Shape& shape, DType dtype, const Device& device) {
   return full(shape, 1, dtype, device);
 }
 
-Tensor full_like(const Tensor& x, double value) {
+Tensor full_like(const Tensor& x, const Operand& value) {
   return full(x.shape(), value, x.dtype(), x.device());
 }
 

@@ -17,6 +17,7 @@ double reference(Formula formula, double a, double b, double c) {
   const double t = gelu_tanh_term(a);
   // clang-format off
   switch (formula) {
+    case F::conj:
     case F::copy: return a;
     case F::negative: return -a;
     case F::abs: return std::abs(a);

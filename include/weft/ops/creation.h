@@ -6,13 +6,14 @@
 
 namespace weft {
 
-Tensor full(const Shape& shape, double value, DType dtype = DType::f32,
+/// The value is a number, or a tensor that broadcasts to the shape.
+Tensor full(const Shape& shape, const Operand& value, DType dtype = DType::f32,
             const Device& device = Device::cpu());
 Tensor zeros(const Shape& shape, DType dtype = DType::f32, const Device& device = Device::cpu());
 Tensor ones(const Shape& shape, DType dtype = DType::f32, const Device& device = Device::cpu());
 
 /// Contiguous, with x's shape, dtype and device.
-Tensor full_like(const Tensor& x, double value);
+Tensor full_like(const Tensor& x, const Operand& value);
 Tensor zeros_like(const Tensor& x);
 Tensor ones_like(const Tensor& x);
 

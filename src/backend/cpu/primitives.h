@@ -128,6 +128,9 @@ struct SimdPrimitives : Primitives<float> {
   void (*expand_blocks)(const UnpackedBlocks& blocks, int64_t n, float* out);
   /// Null if this type, or this instruction set, has none.
   const BlockDot* (*block_dot)(DType dtype);
+  /// out[i] = philox(first + i, counter1, key), for max_lanes blocks.
+  void (*philox_blocks)(uint32_t first, uint32_t counter1, const PhiloxWords& key,
+                        PhiloxWords* out);
   const char* instruction_set;
 };
 

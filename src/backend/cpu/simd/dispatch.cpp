@@ -43,6 +43,7 @@ const SimdPrimitives* table() {
       narrow,
       expand_blocks,
       block_dot,
+      philox_blocks,
       HWY_TARGET == HWY_AVX3   ? "AVX-512"
       : HWY_TARGET == HWY_AVX2 ? "AVX2"
       : HWY_TARGET == HWY_NEON ? "NEON"
