@@ -2,13 +2,30 @@
 #include "weft/ops/reduce.h"
 
 #include "binding.h"
+#include "weft/ops/mask.h"
+#include "weft/ops/summaries.h"
 
 namespace weft::python {
 namespace {
 
 constexpr Row<Tensor(const Tensor&, const Axes&, bool)> reductions[] = {
-    {"sum", sum},       {"mean", mean},           {"max", max}, {"min", min}, {"argmax", argmax},
-    {"argmin", argmin}, {"logsumexp", logsumexp},
+    {"sum", sum},
+    {"mean", mean},
+    {"max", max},
+    {"min", min},
+    {"argmax", argmax},
+    {"argmin", argmin},
+    {"logsumexp", logsumexp},
+    {"prod", prod},
+    {"any", any},
+    {"all", all},
+    {"ptp", ptp},
+    {"count_nonzero", count_nonzero},
+    {"nansum", nansum},
+    {"nanprod", nanprod},
+    {"nanmean", nanmean},
+    {"nanmax", nanmax},
+    {"nanmin", nanmin},
 };
 
 Axes axes_of(const std::optional<Shape>& axis) { return axis ? Axes(*axis) : Axes(); }

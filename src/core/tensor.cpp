@@ -28,12 +28,14 @@ Tensor wrap(const Device& device, std::shared_ptr<Storage> storage, const Shape&
       TensorImpl{device, std::move(storage), shape, view::contiguous_strides(shape), 0, dtype}));
 }
 
+template <class T>
 Storage::IndexRange index_range(std::span<const std::byte> bytes) {
   using Limits = std::numeric_limits<int32_t>;
   Storage::IndexRange range{Limits::max(), Limits::min()};
-  for (size_t at = 0; at < bytes.size(); at += sizeof(int32_t)) {
-    int32_t value = 0;
-    std::memcpy(&value, &bytes[at], sizeof value);
+  for (size_t at = 0; at < bytes.size(); at += sizeof(T)) {
+    T wide = 0;
+    std::memcpy(&wide, &bytes[at], sizeof wide);
+    const auto value = static_cast<int32_t>(std::clamp<T>(wide, Limits::min(), Limits::max()));
     range = {std::min(range.lowest, value), std::max(range.highest, value)};
   }
   return range;
@@ -108,9 +110,9 @@ void Tensor::write_bytes(std::span<const std::byte> bytes) const {
   }
   Storage& storage = storage_of(*this);
   storage.mark_changed();
-  if (dtype() == DType::i32 && !device().is_cpu() && bytes.size() == storage.bytes()) {
-    storage.uploaded_range = index_range(bytes);
-  }
+  if (device().is_cpu() || bytes.size() != storage.bytes()) return;
+  if (dtype() == DType::i32) storage.uploaded_range = index_range<int32_t>(bytes);
+  if (dtype() == DType::i64) storage.uploaded_range = index_range<int64_t>(bytes);
 }
 
 void Tensor::read_as(DType dtype, std::span<std::byte> destination) const {

@@ -5,6 +5,7 @@
 
 #include "ops/shared.h"
 #include "weft/ops/creation.h"
+#include "weft/ops/summaries.h"
 
 namespace weft {
 
@@ -156,6 +157,24 @@ Tensor argmax(const Tensor& x, const Axes& axes, bool keepdims) {
 
 Tensor argmin(const Tensor& x, const Axes& axes, bool keepdims) {
   return position(Reduction::argmin, x, Plan("argmin", x, axes, keepdims));
+}
+
+Tensor prod(const Tensor& x, const Axes& axes, bool keepdims) {
+  const Plan plan("prod", x, axes, keepdims);
+  const DType dtype = is_floating(x.dtype()) ? x.dtype() : compute_dtype(x.dtype());
+  if (x.numel() == 0) return scaled_sum(x, plan, 1) + 1;
+  // Halves are multiplied until one entry is left. That has derivatives without a division, and
+  // so at zeros too.
+  Tensor factors = widened(x);
+  for (const int64_t axis : plan.reduced) {
+    const auto along = static_cast<int>(axis);
+    for (int64_t n = factors.size(along); n > 1; n = factors.size(along)) {
+      const Tensor pairs = slice(factors, along, 0, n / 2) * slice(factors, along, n - n / 2);
+      factors =
+          n % 2 == 0 ? pairs : concat({pairs, slice(factors, along, n / 2, n - n / 2)}, along);
+    }
+  }
+  return reshape(cast(plan.count == 1 ? clone(factors) : factors, dtype), plan.result_shape);
 }
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, bool keepdims) {

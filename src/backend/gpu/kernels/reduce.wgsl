@@ -5,49 +5,74 @@
 // A workgroup is LANES threads along n by 256 / LANES across. Each loads four entries ALONG n, or
 // else four across.
 
-#include "include/math.wgsl"
-#define SUMS OP == "sum" || OP == "sum_of_squares"
+#define EXTREME OP == "max" || OP == "min"
 #define ACROSS 256 / LANES
+#define HELD EXTREME ? "u32" : T
+#define NEUTRAL OP == "product" ? 1 : 0
 
 const nothing = 0xFFFFFFFFu;
 
 struct Best {
-  value: vec4<T>,
+  value: vec4<HELD>,
   index: vec4u,
 }
 
 var<workgroup> shared_best: array<Best, 256>;
 
-fn combine(a: Best, b: Best) -> Best {
-#if SUMS
-  return Best(a.value + b.value, a.index);
-#else
-  var best = a;
-  #for i in 0..4
-  {
-    let x = a.value[${i}];
-    let y = b.value[${i}];
-    let earlier = b.index[${i}] < a.index[${i}];
-    var wins = y ${OP == "max" ? ">" : "<"} x || (y == x && earlier);
-    if is_nan(x) || is_nan(y) { wins = is_nan(y) && (!is_nan(x) || earlier); }
-    if b.index[${i}] != nothing && (wins || a.index[${i}] == nothing) {
-      best.value[${i}] = y;
-      best.index[${i}] = b.index[${i}];
-    }
-  }
+#if EXTREME
+// An extreme is the largest of unsigned keys, which takes few instructions and lets NaN win.
+const top_bit = vec4(0x80000000u);
+const key_flip = vec4(${OP == "min" ? "0xFFFFFFFFu" : "0u"});
+
+fn held(value: vec4<T>) -> vec4u {
+  let bits = bitcast<vec4u>(value);
+  #if T == "f32"
+  // Where the index matters, -0 ties with 0.
+  let magnitude = bits & ~top_bit;
+  let key = select(bits | top_bit, ${has_out_index ? "top_bit - magnitude" : "~bits"}, bits >= top_bit);
+  return select(key ^ key_flip, vec4(nothing), magnitude > vec4(0x7F800000u));
+  #else
+  return bits ^ key_flip ${T == "i32" ? "^ top_bit" : ""};
   #end
-  return best;
+}
+
+fn released(best: vec4u) -> vec4<T> {
+  let key = best ^ key_flip;
+  #if T == "f32"
+  let bits = select(${has_out_index ? "top_bit | (top_bit - key)" : "~key"}, key ^ top_bit, key >= top_bit);
+  return bitcast<vec4f>(select(bits, vec4(0x7FC00000u), best == vec4(nothing)));
+  #else
+  return bitcast<vec4<T>>(key ${T == "i32" ? "^ top_bit" : ""});
+  #end
+}
+#end
+
+fn combine(a: Best, b: Best) -> Best {
+#if !EXTREME
+  return Best(a.value ${OP == "product" ? "*" : "+"} b.value, a.index);
+#elif has_out_index
+  let wins = (b.value > a.value) | ((b.value == a.value) & (b.index < a.index));
+  return Best(max(a.value, b.value), select(a.index, b.index, wins));
+#else
+  return Best(max(a.value, b.value), a.index);
 #end
 }
 
-fn load(outer: u32, i: u32, inner: u32, count: i32) -> Best {
-  let value = vec4<T>(x_load4(x_at(outer, i, inner), count));
+fn load(outer: u32, i: u32, inner: u32, count: i32, centres: vec4<T>) -> Best {
+  let loaded = vec4<T>(x_load4(x_at(outer, i, inner), count));
+#if EXTREME
+  let value = held(loaded);
+#elif OP == "sum_of_squares"
+  let value = (loaded - centres) * (loaded - centres);
+#else
+  let value = loaded;
+#end
 #if has_x_index
   let index = vec4u(x_index_load4(x_index_at(outer, i, inner), count));
 #else
   let index = p.first_index + i + vec4(0u, 1u, 2u, 3u) * ${ALONG}u;
 #end
-  return Best(${OP == "sum_of_squares" ? "value * value" : "value"},
+  return Best(select(vec4<HELD>(NEUTRAL), value, first_lanes(count)),
               select(vec4(nothing), index, first_lanes(count)));
 }
 
@@ -69,15 +94,22 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 #end
   let part = group % p.parts;
   let end = select(0u, min(p.n, (part + 1u) * p.part_size), outer < p.outer);
+#if !has_centre
+  let centres = vec4<T>();
+#elif ALONG
+  let centres = vec4(centre_load(centre_at(min(outer, p.outer - 1u), inner)));
+#else
+  let centres = centre_load4(centre_at(min(outer, p.outer - 1u), inner), left(p.inner, inner));
+#end
 
   #define STEP ALONG ? 4 : 1
-  var best = Best(vec4<T>(), vec4(nothing));
+  var best = Best(vec4<HELD>(NEUTRAL), vec4(nothing));
   for (var first = part * p.part_size + lane * STEP; first < end; first += ${4 * LANES * STEP}u) {
 #for unrolled in 0..4
     {
       let i = first + ${unrolled * LANES * STEP}u;
       let count = ${ALONG ? "left(end, i)" : "select(0, left(p.inner, inner), i < end)"};
-      best = combine(best, load(outer, i, inner, count));
+      best = combine(best, load(outer, i, inner, count, centres));
     }
 #end
   }
@@ -98,13 +130,16 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let count = left(p.inner, inner);
 #end
 #if has_out
-  #if SUMS && T == "f32"
-  best.value *= p.scale;
+  #if EXTREME
+  let result = released(best.value);
+  #else
+  let result = best.value${T == "f32" ? " * p.scale" : ""};
   #end
   #if out_dtype == "bool"
-  best.value = vec4<T>(best.value != vec4<T>());
+  out_store4(out_at(outer, part, inner), count, vec4u(result != vec4<T>()));
+  #else
+  out_store4(out_at(outer, part, inner), count, vec4<out_scalar>(result));
   #end
-  out_store4(out_at(outer, part, inner), count, vec4<out_scalar>(best.value));
 #end
 #if has_out_index
   out_index_store4(out_index_at(outer, part, inner), count, vec4i(best.index));

@@ -38,19 +38,21 @@ Plan plan_for(const Tensor& x) {
 const char* operation_name(Reduction reduction) {
   if (reduction == Reduction::sum) return "sum";
   if (reduction == Reduction::sum_of_squares) return "sum_of_squares";
+  if (reduction == Reduction::product) return "product";
   return reduction == Reduction::max || reduction == Reduction::argmax ? "max" : "min";
 }
 
 class Reducer {
  public:
-  Reducer(Context& context, Reduction reduction, DType compute)
-      : context_(context), reduction_(reduction), compute_(compute) {}
+  Reducer(Context& context, Reduction reduction, DType compute, Tensor centre = {})
+      : context_(context), reduction_(reduction), compute_(compute), centre_(std::move(centre)) {}
 
   void run(Candidates from, Candidates into, double scale) {
     // Every piece of the reduced axis gets parts of its own.
     const std::vector<Labelled> sources = {{&from.values, "oni"}, {&from.indices, "oni"}};
     std::vector<Labelled> tensors = sources;
-    tensors.insert(tensors.end(), {{&into.values, "opi"}, {&into.indices, "opi"}});
+    tensors.insert(tensors.end(),
+                   {{&into.values, "opi"}, {&into.indices, "opi"}, {&centre_, "oi"}});
     in_pieces(context_, tensors, "oi", [&](const Origin&) {
       int64_t parts = 0;
       in_pieces(context_, sources, "n",
@@ -85,6 +87,7 @@ class Reducer {
     Launch(context_, "reduce")
         .input("x", x, reads)
         .input("x_index", from.indices, reads)
+        .input("centre", centre_, writes)
         .output("out", into.values, writes)
         .output("out_index", into.indices, writes)
         .define("OP", operation_name(reduction_))
@@ -105,6 +108,7 @@ class Reducer {
   Context& context_;
   Reduction reduction_;
   DType compute_;
+  Tensor centre_;
 };
 
 }  // namespace
@@ -115,7 +119,8 @@ void reduce(Context& context, ReduceArgs args) {
   const bool floating = !wants_index && is_floating(args.out.dtype());
   Candidates into;
   (wants_index ? into.indices : into.values) = view::unsqueeze(args.out, 1);
-  Reducer(context, args.reduction, floating ? DType::f32 : compute_dtype(args.x.dtype()))
+  Reducer(context, args.reduction, floating ? DType::f32 : compute_dtype(args.x.dtype()),
+          std::move(args.centre))
       .run({std::move(args.x)}, into, args.scale);
 }
 

@@ -1,0 +1,70 @@
+// Reductions that are built from the others. reduce.cpp has `prod`.
+#include "weft/ops/summaries.h"
+
+#include <limits>
+
+#include "ops/truth.h"
+
+namespace weft {
+
+using namespace ops;
+
+namespace {
+
+bool may_hold_nan(const Tensor& x) { return is_floating(x.dtype()) || is_complex(x.dtype()); }
+
+Tensor with_nan_as(const Tensor& x, double value) {
+  return may_hold_nan(x) ? where(not_equal(x, x), value, x) : x;
+}
+
+/// `extreme` is max or min, and `loser` never wins it.
+Tensor extreme_of_numbers(decltype(&max) extreme, double loser, const Tensor& x, const Axes& axes,
+                          bool keepdims) {
+  if (!is_floating(x.dtype())) return extreme(x, axes, keepdims);
+  const Tensor missing = not_equal(x, x);
+  const Tensor best = extreme(where(missing, loser, widened(x)), axes, keepdims);
+  return cast(where(all(missing, axes, keepdims), std::numeric_limits<double>::quiet_NaN(), best),
+              x.dtype());
+}
+
+}  // namespace
+
+Tensor any(const Tensor& x, const Axes& axes, bool keepdims) {
+  const Tensor flags = truth_of("any", x);
+  return x.numel() > 0 ? max(flags, axes, keepdims) : sum(flags, axes, keepdims) != 0;
+}
+
+Tensor all(const Tensor& x, const Axes& axes, bool keepdims) {
+  const Tensor flags = truth_of("all", x);
+  return x.numel() > 0 ? min(flags, axes, keepdims) : sum(flags, axes, keepdims) == 0;
+}
+
+Tensor ptp(const Tensor& x, const Axes& axes, bool keepdims) {
+  if (x.dtype() == DType::boolean) fail<ArgumentError>("ptp", "bool has no differences");
+  return max(x, axes, keepdims) - min(x, axes, keepdims);
+}
+
+Tensor nansum(const Tensor& x, const Axes& axes, bool keepdims) {
+  return sum(with_nan_as(x, 0), axes, keepdims);
+}
+
+Tensor nanprod(const Tensor& x, const Axes& axes, bool keepdims) {
+  return prod(with_nan_as(x, 1), axes, keepdims);
+}
+
+Tensor nanmean(const Tensor& x, const Axes& axes, bool keepdims) {
+  if (!may_hold_nan(x)) return mean(x, axes, keepdims);
+  const Tensor missing = not_equal(x, x);
+  const Tensor total = sum(where(missing, 0, widened(x)), axes, keepdims);
+  return cast(total / sum(missing == 0, axes, keepdims), x.dtype());
+}
+
+Tensor nanmax(const Tensor& x, const Axes& axes, bool keepdims) {
+  return extreme_of_numbers(max, -std::numeric_limits<double>::infinity(), x, axes, keepdims);
+}
+
+Tensor nanmin(const Tensor& x, const Axes& axes, bool keepdims) {
+  return extreme_of_numbers(min, std::numeric_limits<double>::infinity(), x, axes, keepdims);
+}
+
+}  // namespace weft
