@@ -6,6 +6,8 @@ from ._core import Tensor
 from ._core import version as __version__
 from ._core.ops import *
 from ._dtype import *
+from ._search import *
+from ._select import *
 from ._shape import pad, split
 from .autograd import enable_grad, grad, is_grad_enabled, no_grad
 from .chat import Chat, Reply
