@@ -9,6 +9,7 @@
 #include "weft/ops/diagonals.h"
 #include "weft/ops/dropout.h"
 #include "weft/ops/elementwise.h"
+#include "weft/ops/gated.h"
 #include "weft/ops/embedding.h"
 #include "weft/ops/grids.h"
 #include "weft/ops/in_place.h"

@@ -113,7 +113,7 @@ void transpose(const Matrix& source, int64_t rows, int64_t columns, double* out,
 
 const Primitives<double>& f64_primitives() {
   static constexpr Primitives<double> table = {
-      .formula = scalar_formula<double>,
+      .formula = fastest_formula<double>,
       .sum = sum,
       .dot = dot,
       .max = extreme<std::greater<>>,

@@ -3,20 +3,12 @@
 
 #include <cstdint>
 
+#include "backend/cpu/formulas/loops.h"
 #include "backend/cpu/layout.h"
 #include "core/blocks.h"
-#include "core/formulas.h"
 #include "core/philox.h"
 
 namespace weft::cpu {
-
-/// out[i] = formula(a[i], b[i], c[i]). Unused operands may be null, and any may be `out`.
-template <class T>
-using FormulaLoop = void (*)(const T* a, const T* b, const T* c, T* out, int64_t n);
-
-/// For f64 and integers. Throws UnsupportedError for a real formula on integers.
-template <class T>
-FormulaLoop<T> scalar_formula(Formula formula);
 
 /// The most f32 lanes in a vector. Rows of Product::b and c are padded to a multiple of it.
 constexpr int64_t max_lanes = 16;
@@ -144,16 +136,6 @@ const Primitives<T>& primitives() {
     return simd_primitives();
   } else {
     return f64_primitives();
-  }
-}
-
-/// For any compute type.
-template <class T>
-FormulaLoop<T> fastest_formula(Formula formula) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return primitives<T>().formula(formula);
-  } else {
-    return scalar_formula<T>(formula);
   }
 }
 

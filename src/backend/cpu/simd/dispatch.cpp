@@ -3,17 +3,14 @@
 #include <string_view>
 
 #include "backend/cpu/primitives.h"
+#include "backend/cpu/simd/targets.h"
 #include "core/fail.h"
 
-// Each target costs build time. Vectors of no fixed size (SVE, RVV) cannot be held in arrays.
-#define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_WASM | HWY_EMU128 | HWY_SCALAR))
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/simd/dispatch.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each target
 
 #include "backend/cpu/simd/blocks-inl.h"
-#include "backend/cpu/simd/formulas-inl.h"
 #include "backend/cpu/simd/packing-inl.h"
 #include "backend/cpu/simd/philox-inl.h"
 #include "backend/cpu/simd/products-inl.h"
@@ -24,7 +21,7 @@ namespace weft::cpu::HWY_NAMESPACE {
 const SimdPrimitives* table() {
   static constexpr SimdPrimitives primitives = {
       {
-          .formula = formula,
+          .formula = fastest_formula<float>,
           .sum = sum,
           .dot = dot,
           .max = extreme<true>,

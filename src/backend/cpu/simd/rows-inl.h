@@ -6,7 +6,8 @@
 #define WEFT_SIMD_ROWS
 #endif
 
-#include "backend/cpu/simd/functions-inl.h"
+#include "backend/cpu/formulas/exponential-inl.h"
+#include "backend/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::HWY_NAMESPACE {
@@ -47,7 +48,7 @@ inline float dot(const float* x, const float* y, int64_t n) {
 
 inline float exp_sum(const float* x, float shift, float* out, int64_t n) {
   return accumulate(n, [=](int64_t i, auto count, Vector total) WEFT_INLINE_LAMBDA {
-    const Vector e = normal_range_exp(hn::Add(read(x + i, count), splat(shift)));
+    const Vector e = formulas::normal_range_exp<float>(hn::Add(read(x + i, count), splat(shift))).v;
     write(e, out + i, count);
     return hn::Add(first_lanes(e, count, splat(0)), total);
   });

@@ -1,6 +1,7 @@
 // The WGSL of a launch: its parameters, its bindings and then the kernel's own file.
 #include "backend/gpu/shader/launch.h"
 #include "backend/gpu/shader/preprocessor.h"
+#include "backend/gpu/shader/pruning.h"
 #include "core/fail.h"
 
 namespace weft::gpu {
@@ -63,12 +64,12 @@ std::string Launch::source(bool immediates) const {
   const std::string space = immediates
                                 ? "var<immediate>"
                                 : message("@group(0) @binding({}) var<uniform>", bindings_.size());
-  return preprocess(message("#include \"include/prelude.wgsl\"\n"
-                            "struct Parameters {{ {} }}\n"
-                            "{} p: Parameters;\n"
-                            "{}#include \"{}.wgsl\"\n",
-                            fields, space, operands, kernel_),
-                    std::move(definitions), more_files_);
+  return without_unused_functions(preprocess(message("#include \"include/prelude.wgsl\"\n"
+                                                     "struct Parameters {{ {} }}\n"
+                                                     "{} p: Parameters;\n"
+                                                     "{}#include \"{}.wgsl\"\n",
+                                                     fields, space, operands, kernel_),
+                                             std::move(definitions), more_files_));
 }
 
 }  // namespace weft::gpu

@@ -1,5 +1,12 @@
 // NAME(a, b, c) on four lanes of type T, from an EXPRESSION of core/formulas.h.
 
+#if T == "f32"
+  #include "include/math/arithmetic.wgsl"
+  #include "include/math/hyperbolic.wgsl"
+  #include "include/math/power.wgsl"
+  #include "include/math/trigonometric.wgsl"
+#end
+
 fn ${NAME}_lane(a: T, b: T, c: T) -> T {
   return ${EXPRESSION};
 }
