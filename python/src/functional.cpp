@@ -14,15 +14,47 @@ LossReduction parse_reduction(std::string_view name) {
 
 void bind_activations(nb::module_& module) {
   constexpr Row<Tensor(const Tensor&)> plain[] = {
-      {"relu", relu}, {"gelu", gelu},       {"gelu_tanh", gelu_tanh},
-      {"silu", silu}, {"sigmoid", sigmoid}, {"softplus", softplus},
+      {"relu", relu},
+      {"gelu", gelu},
+      {"gelu_tanh", gelu_tanh},
+      {"silu", silu},
+      {"sigmoid", sigmoid},
+      {"softplus", softplus},
+      {"gelu_quick", gelu_quick},
+      {"hardsigmoid", hard_sigmoid},
+      {"hardswish", hard_swish},
+      {"step", step},
   };
   for (const auto& [name, function] : plain) module.def(name, function, "x"_a, no_gil);
   module.def("leaky_relu", leaky_relu, "x"_a, "slope"_a = 0.01, no_gil);
   module.def("elu", elu, "x"_a, "alpha"_a = 1.0, no_gil);
   module.def("softmax", softmax, "x"_a, "axis"_a = -1, no_gil);
   module.def("log_softmax", log_softmax, "x"_a, "axis"_a = -1, no_gil);
-  module.def("swiglu", [](const Tensor& x) { return gate(x); }, "x"_a, no_gil);
+}
+
+void bind_gated_products(nb::module_& module) {
+  static constexpr Row<Tensor(const Tensor&, const Tensor&)> products[] = {
+      {"glu", glu},
+      {"reglu", reglu},
+      {"geglu", geglu},
+      {"geglu_erf", geglu_erf},
+      {"geglu_quick", geglu_quick},
+      {"swiglu", swiglu},
+  };
+  for (const auto& row : products) {
+    const auto of_halves = [&row](const Tensor& x, int axis) {
+      if (row.function == swiglu && axis == -1) return gate(x);  // its gradient takes fewer passes
+      const int64_t half = x.size(axis) / 2;
+      if (2 * half != x.size(axis)) {
+        fail<ShapeError>(row.name, "axis {} of {} does not split into halves", axis, x.shape());
+      }
+      const std::vector<Tensor> halves = split_sizes(x, {half, half}, axis);
+      // PyTorch's glu has its gate second.
+      return row.function == glu ? glu(halves[1], halves[0]) : row.function(halves[0], halves[1]);
+    };
+    module.def(row.name, row.function, "gate"_a, "value"_a, no_gil);
+    module.def(row.name, of_halves, "x"_a, "axis"_a = -1, no_gil);
+  }
 }
 
 void bind_losses(nb::module_& module) {
@@ -115,6 +147,7 @@ void bind_transformer_ops(nb::module_& module) {
 
 const Family functional_family("functional", [](nb::module_& module) {
   bind_activations(module);
+  bind_gated_products(module);
   bind_losses(module);
   bind_transformer_ops(module);
   bind_convolution(module, "conv1d", conv1d);

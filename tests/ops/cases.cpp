@@ -7,7 +7,7 @@
 namespace weft::test {
 namespace {
 
-Tensor positive(const Tensor& x) { return square(x) + 0.5; }
+Tensor above_zero(const Tensor& x) { return square(x) + 0.5; }
 
 Tensor ints(const std::vector<int32_t>& values, const Shape& shape, const Tensor& beside) {
   return Tensor::from(values, shape, beside.device());
@@ -49,7 +49,7 @@ Tensor turned(const Tensor& x, RopeLayout layout) {
 
 #define OP(...) [](const Tensors& x) -> Tensor { return __VA_ARGS__; }
 #define UNARY(name) {#name, one, OP(name(x[0]))}
-#define POSITIVE(name) {#name, one, OP(name(positive(x[0])))}
+#define POSITIVE(name) {#name, one, OP(name(above_zero(x[0])))}
 #define BINARY(name) {#name, two, OP(name(x[0], x[1]))}
 
 std::vector<OpCase> make_cases() {
@@ -69,10 +69,10 @@ std::vector<OpCase> make_cases() {
     BINARY(add), BINARY(subtract), BINARY(multiply), BINARY(maximum), BINARY(minimum),
     {"leaky_relu", one, OP(leaky_relu(x[0], 0.2))},
     {"elu", one, OP(elu(x[0], 1.5))},
-    {"divide", two, OP(x[0] / positive(x[1]))},
-    {"pow", two, OP(pow(positive(x[0]), x[1]))},
+    {"divide", two, OP(x[0] / above_zero(x[1]))},
+    {"pow", two, OP(pow(above_zero(x[0]), x[1]))},
     {"pow_numbers", one, OP(pow(x[0], 3) + pow(2, x[0]) + pow(x[0], 0))},
-    {"numbers", one, OP(2 - 3 / positive(x[0]) * 0.5)},
+    {"numbers", one, OP(2 - 3 / above_zero(x[0]) * 0.5)},
     {"clamp", one, OP(clamp(x[0], -0.5, 0.7))},
     {"where", two, OP(where(x[0] > x[1], x[0], x[1] * 2))},
     {"comparisons", two, OP(x[0] * (x[0] <= x[1]) + x[1] * (x[0] >= 0) + (x[0] != x[1]))},
