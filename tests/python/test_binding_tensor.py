@@ -162,7 +162,7 @@ def test_dlpack_edges():
         (lambda x: x + weft.ones(2), ValueError, "broadcast"),
         (lambda x: x[3], IndexError, "3 is outside"),
         (lambda x: x[[0.5]], IndexError, "float64"),
-        (lambda x: x & x, NotImplementedError, "boolean"),
+        (lambda x: x & x, ValueError, "booleans"),
         (lambda x: x + (2**53 + 1), ValueError, "rounded"),
         (lambda x: x.item(), ValueError, "not one number"),
         (lambda x: x.astype("complex64"), NotImplementedError, "complex64"),

@@ -9,6 +9,15 @@ from weft.nn import functional as F
 from ..case import CUBES_OR_EMPTY, ONE, SAME_PAIRS, Case
 
 IMAGES, SIGNALS = [[(2, 3, 9, 7)]], [[(2, 3, 11)]]
+VECTOR = [[(67,)]]
+GATES = {
+    "glu": torch.sigmoid,
+    "reglu": T.relu,
+    "geglu": lambda x: T.gelu(x, approximate="tanh"),
+    "geglu_erf": T.gelu,
+    "geglu_quick": lambda x: x * torch.sigmoid(1.702 * x),
+    "swiglu": T.silu,
+}
 LIKE_TORCH = "relu silu sigmoid softplus leaky_relu elu"
 
 
@@ -24,6 +33,10 @@ def like_torch(name, shapes, call=lambda f, *xs: f(*xs), oracle=None, nan=False)
         torch=True,
         nan=nan,
     )
+
+
+def gated(name, activation):
+    return like_torch(name, [[(3, 5), (5,)]], oracle=lambda gate, value: activation(gate) * value)
 
 
 def labels(x, classes):
@@ -59,6 +72,12 @@ CASES = [
     like_torch("gelu", ONE),  # PyTorch's gives NaN at infinity
     like_torch("gelu_tanh", ONE, oracle=lambda x: T.gelu(x, approximate="tanh")),
     like_torch("swiglu", [[(3, 10)]], oracle=lambda x: T.silu(x[:, :5]) * x[:, 5:]),
+    like_torch("glu", [[(3, 10)]]),
+    like_torch("glu", [[(4, 5)]], lambda f, x: f(x, 0)),
+    *(gated(name, activation) for name, activation in GATES.items()),
+    like_torch("gelu_quick", VECTOR, oracle=GATES["geglu_quick"]),
+    *(like_torch(name, VECTOR, lambda f, x: f(x * 3)) for name in ("hardsigmoid", "hardswish")),
+    like_torch("step", VECTOR, oracle=lambda x: T.relu(x).sign()),
     like_torch("softmax", CUBES_OR_EMPTY, lambda f, x: f(x, 1)),
     like_torch("log_softmax", CUBES_OR_EMPTY, lambda f, x: f(x, -1)),
     like_torch("linear", [[(2, 5, 33), (7, 33), (7,)], [(0, 3), (2, 3)]]),

@@ -59,7 +59,8 @@ fn exact_quotient(x: f32, y: f32) -> f32 {
   let high = vec2(leading_bits(q), leading_bits(y));
   let low = vec2(q, y) - high;
   let rest = fma(-low.x, low.y, fma(-low.x, high.y, fma(-high.x, low.y, fma(-high.x, high.y, x))));
-  return select(q, q + rest / y, is_finite_nonzero(rest));
+  // The low parts of smaller numbers are flushed.
+  return select(q, q + rest / y, is_finite_nonzero(rest) && min(abs(x), abs(y)) > 1e-30);
 }
 
 // Exact, by long division of the significands.

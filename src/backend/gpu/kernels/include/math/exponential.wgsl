@@ -78,5 +78,5 @@ fn precise_log10(x: f32) -> f32 {
 
 fn log1p(x: f32) -> f32 {
   let parts = select(split_near_one(1.0 + x), vec2(x, 0.0), x > -0.29 && x < 0.41);
-  return logarithm_of_parts(1.0 + x, parts, 1.0, ln2_in_parts);
+  return select(logarithm_of_parts(1.0 + x, parts, 1.0, ln2_in_parts), x, size_bits(x) == 0u);
 }
