@@ -1,4 +1,4 @@
-#include <cmath>
+#include <complex>
 #include <map>
 
 #include "binding.h"
@@ -19,16 +19,12 @@ bool is_numpy(nb::handle object, const char* type) {
 }
 
 Operand integer_operand(nb::handle integer) {
+  if (int64_t value = 0; nb::try_cast(integer, value)) return value;
+  if (uint64_t value = 0; nb::try_cast(integer, value)) return value;
+  // Past 64 bits it can only be meant for a floating tensor, where rounding is expected.
   const double number = PyLong_AsDouble(integer.ptr());
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  // Past 64 bits it can only be meant for a floating tensor, where rounding is expected.
-  if (std::abs(number) <= 0x1p64 && !integer.equal(nb::float_(number))) {
-    fail<ArgumentError>("operand", "{} would be rounded; make it a tensor of i64 or u64",
-                        nb::str(integer).c_str());
-  }
-  Operand operand(number);
-  operand.is_integer = true;
-  return operand;
+  return number;
 }
 
 }  // namespace
@@ -82,6 +78,9 @@ std::optional<Operand> Conversion<Operand>::read(nb::handle object) {
   if (nb::isinstance<Tensor>(object)) return nb::cast<Tensor>(object);
   if (PyFloat_Check(object.ptr())) return PyFloat_AsDouble(object.ptr());
   if (PyLong_Check(object.ptr())) return integer_operand(object);
+  if (PyComplex_Check(object.ptr())) {
+    return std::complex(PyComplex_RealAsDouble(object.ptr()), PyComplex_ImagAsDouble(object.ptr()));
+  }
   if (is_numpy(object, "generic")) {
     const nb::object item = object.attr("item")();
     return is_numpy(item, "generic") ? std::nullopt : read(item);  // a long double stays itself

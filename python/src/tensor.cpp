@@ -26,6 +26,7 @@ constexpr PythonMethod python_methods[] = {
     {"__int__", "(self) -> int"},
     {"__index__", "(self) -> int"},
     {"__float__", "(self) -> float"},
+    {"__complex__", "(self) -> complex"},
     {"__repr__", "(self) -> str"},
     {"__format__", "(self, spec: str, /) -> str"},
     {"__reduce__", "(self) -> tuple[typing.Any, ...]"},

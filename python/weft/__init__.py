@@ -6,6 +6,7 @@ from ._core import Tensor
 from ._core import version as __version__
 from ._core.ops import *
 from ._dtype import *
+from ._dtype_facts import finfo, iinfo, result_type
 from ._search import *
 from ._select import *
 from ._shape import pad, split

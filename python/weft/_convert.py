@@ -10,12 +10,14 @@ from ._dtype import DType, DTypeLike
 
 
 def _list_values(data: Any, dtype: DType | None) -> NDArray[Any]:
-    """Python's numbers have no width, so they become f32 and i32 unless told otherwise."""
+    """Python's numbers have no width, so they become f32, c64 and i32 unless told otherwise."""
     if dtype is not None:
         return np.asarray(data, np.float32 if dtype.numpy is None else dtype.numpy)
     values = np.asarray(data)
     if values.dtype == np.float64:
         return values.astype(np.float32)
+    if values.dtype == np.complex128:
+        return values.astype(np.complex64)
     if values.dtype == np.int64 and (values == values.astype(np.int32)).all():
         return values.astype(np.int32)
     return values

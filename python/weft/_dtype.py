@@ -18,6 +18,8 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "float8_e4m3fn",
+    "float8_e5m2",
     "float16",
     "bfloat16",
     "float32",
@@ -62,8 +64,8 @@ class DType(str, Enum):
 
     @classmethod
     def _missing_(cls, value: Any) -> "DType":
-        if isinstance(value, str) and value == "bfloat16":
-            return cls.bf16
+        if isinstance(value, str) and value in _BEYOND_NUMPY:
+            return _BEYOND_NUMPY[value]
         try:
             return _OF_NUMPY[np.dtype(value if value is not None else object).name]
         except (KeyError, TypeError):
@@ -84,13 +86,15 @@ class DType(str, Enum):
 DTypeLike: TypeAlias = DType | str | type | np.dtype[Any]
 Array: TypeAlias = np.ndarray[Any, Any]
 # What may stand beside a tensor in arithmetic.
-HostValue: TypeAlias = float | np.generic | Array
+HostValue: TypeAlias = complex | np.generic | Array
 
 bool_ = DType.bool
 uint8, uint16, uint32, uint64 = DType.u8, DType.u16, DType.u32, DType.u64
 int8, int16, int32, int64 = DType.i8, DType.i16, DType.i32, DType.i64
+float8_e4m3fn, float8_e5m2 = DType.f8_e4m3, DType.f8_e5m2
 float16, bfloat16, float32, float64 = DType.f16, DType.bf16, DType.f32, DType.f64
 complex64, complex128 = DType.c64, DType.c128
 
-_OF_NUMPY = {name.rstrip("_"): globals()[name] for name in __all__[1:] if name != "bfloat16"}
+_BEYOND_NUMPY = {"bfloat16": bfloat16, "float8_e4m3fn": float8_e4m3fn, "float8_e5m2": float8_e5m2}
+_OF_NUMPY = {name.rstrip("_"): globals()[name] for name in __all__[1:] if name not in _BEYOND_NUMPY}
 _TO_NUMPY = {dtype: np.dtype(name) for name, dtype in _OF_NUMPY.items()}

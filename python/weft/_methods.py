@@ -83,6 +83,10 @@ def __float__(x: Tensor) -> float:
     return float(item(x))
 
 
+def __complex__(x: Tensor) -> complex:
+    return complex(item(x))
+
+
 def __index__(x: Tensor) -> int:
     if x.ndim != 0:
         raise TypeError(f"a tensor of shape {x.shape} is not an integer")

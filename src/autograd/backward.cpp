@@ -237,6 +237,9 @@ Tensor seed_for(const Tensor& output, const Tensor& seed) {
   if (output.numel() != 1) {
     fail<ShapeError>("backward", "an output of shape {} needs a seed gradient", output.shape());
   }
+  if (is_complex(output.dtype())) {
+    fail<ArgumentError>("backward", "an output of {} needs a seed gradient", output.dtype());
+  }
   return filled_like(output, 1);
 }
 

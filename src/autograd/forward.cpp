@@ -67,7 +67,7 @@ JvpResult jvp(const TensorFunction& f, const std::vector<Tensor>& inputs,
   Duals active;
   Tensors arguments;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (tangents[i].defined() && !is_floating(inputs[i].dtype())) {
+    if (tangents[i].defined() && !is_floating(real_dtype(inputs[i].dtype()))) {
       fail<ArgumentError>("jvp", "input {} is {}, which has no derivative", i, inputs[i].dtype());
     }
     arguments.push_back(alias(inputs[i]));

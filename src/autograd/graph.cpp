@@ -63,7 +63,7 @@ GradSlot& slot_of(const Tensor& tensor) {
 bool needs_grad(const Tensor& x) { return grad_enabled && x.defined() && requires_grad(x); }
 
 Tensor record(Tensor result, Rule rule) {
-  if (!is_floating(result.dtype())) return result;
+  if (!is_floating(real_dtype(result.dtype()))) return result;
   if (std::any_of(rule.inputs.begin(), rule.inputs.end(), needs_grad)) {
     auto origin = std::make_unique<Origin>();
     origin->op = rule.op;

@@ -8,7 +8,8 @@ namespace weft {
 namespace {
 
 void check_trainable(std::string_view where, DType dtype) {
-  if (!is_floating(dtype)) fail<ArgumentError>(where, "{} cannot have a gradient", dtype);
+  if (!is_floating(real_dtype(dtype)))
+    fail<ArgumentError>(where, "{} cannot have a gradient", dtype);
 }
 
 }  // namespace

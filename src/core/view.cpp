@@ -249,9 +249,6 @@ void copy(const Tensor& source, const Tensor& destination) {
   if (is_quantized(source.dtype()) || is_quantized(destination.dtype())) {
     return copy_quantized(source, destination);
   }
-  if (is_complex(source.dtype()) && is_complex(destination.dtype())) {
-    return copy(as_real(source), as_real(destination));
-  }
   if (may_overlap(source, destination)) {
     const Tensor snapshot = Tensor::empty(source.shape(), source.dtype(), source.device());
     copy(source, snapshot);

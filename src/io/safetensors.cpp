@@ -25,6 +25,7 @@ constexpr std::pair<DType, std::string_view> dtype_names[] = {
     {DType::i32, "I32"},         {DType::u64, "U64"},         {DType::i64, "I64"},
     {DType::f8_e4m3, "F8_E4M3"}, {DType::f8_e5m2, "F8_E5M2"}, {DType::f16, "F16"},
     {DType::bf16, "BF16"},       {DType::f32, "F32"},         {DType::f64, "F64"},
+    {DType::c64, "C64"},
 };
 
 struct Entry {

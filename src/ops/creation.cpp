@@ -39,6 +39,9 @@ Tensor arange(double start, double stop, double step, DType dtype, const Device&
   if (!std::isfinite(count) || !std::isfinite(step) || count > 0x1p56) {
     fail<ArgumentError>("arange", "cannot count from {} to {} in steps of {}", start, stop, step);
   }
+  if (is_complex(dtype)) {
+    return view::contiguous(arange(start, stop, step, real_dtype(dtype), device), dtype);
+  }
   Tensor result = Tensor::empty({static_cast<int64_t>(std::max(count, 0.0))}, dtype, device);
   if (count > 0) device.backend().arange(start, step, result);
   return result;

@@ -1,10 +1,22 @@
 #include "ops/formula.h"
 
+#include <cmath>
+
+#include "core/complex_formulas.h"
+#include "ops/complex_slopes.h"
 #include "ops/shared.h"
-#include "ops/slopes.h"
 
 namespace weft::ops {
 namespace {
+
+/// Whether an operand is anything but an integer that arithmetic in `compute` cannot hold.
+bool number_fits(const Operand& operand, DType compute) {
+  if (!operand.is_integer || !is_integer(compute)) return true;
+  const int bits = 8 * static_cast<int>(byte_size(compute)) - (is_signed(compute) ? 1 : 0);
+  const bool negative = operand.number < 0;
+  if (negative && !is_signed(compute)) return false;
+  return bits == 64 || (negative ? ~operand.integer_bits : operand.integer_bits) >> bits == 0;
+}
 
 /// Checks the operands, and returns the formula's values as `result_dtype`.
 Tensor evaluate(Formula formula, std::span<const Operand> operands, DType dtype,
@@ -25,26 +37,33 @@ Tensor evaluate(Formula formula, std::span<const Operand> operands, DType dtype,
     }
   }
   if (first == nullptr) fail<ArgumentError>(op, "at least one operand must be a tensor");
+  if (is_complex(dtype)) complex_compute(formula, operands, dtype, dtype);  // even with no elements
   Tensor result = Tensor::empty(shape, result_dtype, first->device());
   map_into(result, formula, operands, compute_dtype(dtype));
   return result;
 }
 
+Slope slope_in(DType dtype, Formula formula, size_t operand) {
+  return (is_complex(dtype) ? complex_slope_of : slope_of)(formula, static_cast<int>(operand));
+}
+
 /// `numbers` holds the operands that are not tensors.
-void formula_backward(Formula formula, const FormulaPoint& numbers, Backward& pass) {
+void formula_backward(Formula formula, DType dtype, const FormulaPoint& numbers, Backward& pass) {
   FormulaPoint point = numbers;
   for (int entry = 0; entry <= formula_result; ++entry) point[entry].tensor = pass.saved(entry);
+  if (is_complex(dtype)) point = adjoint_point(formula, point);
   for (int operand = 0; operand < pass.input_count(); ++operand) {
-    const Slope slope = slope_of(formula, operand);
+    const Slope slope = slope_in(dtype, formula, operand);
     if (!pass.wants(operand) || slope.times == nullptr) continue;
     pass.give(operand, sum_to(slope.times(point, pass.gradient()), pass.shape(operand)));
   }
 }
 
-Tensor formula_tangent(Formula formula, const FormulaPoint& point, const Tensors& tangents) {
+Tensor formula_tangent(Formula formula, DType dtype, const FormulaPoint& point,
+                       const Tensors& tangents) {
   Tensor total;
   for (size_t operand = 0; operand < tangents.size(); ++operand) {
-    const Slope slope = slope_of(formula, static_cast<int>(operand));
+    const Slope slope = slope_in(dtype, formula, operand);
     if (!tangents[operand].defined() || slope.times == nullptr) continue;
     const Tensor term = slope.times(point, tangents[operand]);
     total = total.defined() ? total + term : term;
@@ -52,7 +71,8 @@ Tensor formula_tangent(Formula formula, const FormulaPoint& point, const Tensors
   return total.defined() ? broadcast_to(total, point[formula_result].tensor.shape()) : total;
 }
 
-Tensor record_formula(Formula formula, std::span<const Operand> operands, const Tensor& result) {
+Tensor record_formula(Formula formula, DType dtype, std::span<const Operand> operands,
+                      const Tensor& result) {
   FormulaPoint point = {0, 0, 0, result};
   FormulaPoint numbers = {0, 0, 0, 0};
   autograd::Rule rule{.op = formula_info(formula).name, .saved = Tensors(point.size())};
@@ -63,13 +83,15 @@ Tensor record_formula(Formula formula, std::span<const Operand> operands, const 
   }
   for (size_t operand = 0; operand < operands.size(); ++operand) {
     if (!needs_grad(operands[operand].tensor)) continue;
-    const Slope slope = slope_of(formula, static_cast<int>(operand));
+    const Slope slope = slope_in(dtype, formula, operand);
     for (size_t entry = 0; entry < point.size(); ++entry) {
       if (slope.reads[entry]) rule.saved[entry] = point[entry].tensor;
     }
   }
-  rule.backward = [formula, numbers](Backward& pass) { formula_backward(formula, numbers, pass); };
-  rule.tangent = [&](const Tensors& tangents) { return formula_tangent(formula, point, tangents); };
+  rule.backward = [=](Backward& pass) { formula_backward(formula, dtype, numbers, pass); };
+  rule.tangent = [&](const Tensors& tangents) {
+    return formula_tangent(formula, dtype, point, tangents);
+  };
   return record(result, std::move(rule));
 }
 
@@ -77,6 +99,13 @@ Tensor record_formula(Formula formula, std::span<const Operand> operands, const 
 
 void map_into(const Tensor& out, Formula formula, std::span<const Operand> operands,
               DType compute) {
+  for (const Operand& operand : operands) {
+    if (number_fits(operand, compute)) continue;
+    fail<ArgumentError>(formula_info(formula).name, "the number {}{} is outside the range of {}",
+                        operand.number < 0 ? "-" : "",
+                        operand.number < 0 ? 0 - operand.integer_bits : operand.integer_bits,
+                        compute);
+  }
   if (out.numel() == 0) return;
   std::array<Operand, 3> shaped = {0, 0, 0};
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -91,14 +120,17 @@ DType common_dtype(std::span<const Operand> operands, FormulaDomain domain) {
   DType dtype = DType::boolean;
   bool needs_real = domain == FormulaDomain::real;
   bool has_number = false;
+  bool needs_complex = false;
   for (const Operand& operand : operands) {
     if (operand.tensor.defined()) {
       dtype = promote(dtype, operand.tensor.dtype());
     } else {
       has_number = true;
       needs_real |= !operand.is_integer;
+      needs_complex |= operand.is_complex;
     }
   }
+  if (needs_complex || is_complex(dtype)) return complex_dtype(dtype);
   if (needs_real && !is_floating(dtype)) return DType::f32;
   return has_number && dtype == DType::boolean ? DType::i32 : dtype;
 }
@@ -106,17 +138,24 @@ DType common_dtype(std::span<const Operand> operands, FormulaDomain domain) {
 Tensor apply_formula(Formula formula, std::initializer_list<Operand> list) {
   const std::span operands(list.begin(), list.size());
   const DType dtype = common_dtype(operands, formula_info(formula).domain);
-  Tensor result = evaluate(formula, operands, dtype, dtype);
+  Tensor result =
+      evaluate(formula, operands, dtype, formula == Formula::abs ? real_dtype(dtype) : dtype);
   for (const Operand& operand : operands) {
-    if (any_tracked(operand.tensor)) return record_formula(formula, operands, result);
+    if (any_tracked(operand.tensor)) return record_formula(formula, dtype, operands, result);
   }
   return result;
 }
 
 Tensor test_formula(Formula formula, std::initializer_list<Operand> list) {
-  const std::span operands(list.begin(), list.size());
-  return evaluate(formula, operands, common_dtype(operands, formula_info(formula).domain),
-                  DType::boolean);
+  std::vector<Operand> operands(list);
+  DType dtype = common_dtype(operands, formula_info(formula).domain);
+  // An integer beyond the dtype's range compares with every element as an infinity does.
+  for (Operand& operand : operands) {
+    if (number_fits(operand, compute_dtype(dtype))) continue;
+    operand = std::copysign(HUGE_VAL, operand.number);
+    dtype = DType::f32;
+  }
+  return evaluate(formula, operands, dtype, DType::boolean);
 }
 
 }  // namespace weft::ops

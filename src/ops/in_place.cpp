@@ -28,7 +28,8 @@ void update(std::string_view op, Formula formula, const Tensor& destination,
   Operand operands[] = {destination, source};
   operands[1].tensor = checked_source(op, destination, source.tensor);
   const DType dtype = common_dtype(operands, formula_info(formula).domain);
-  if (is_floating(dtype) && !is_floating(destination.dtype())) {
+  const DType kept = destination.dtype();
+  if (is_complex(dtype) ? !is_complex(kept) : is_floating(dtype) && !is_floating(kept)) {
     fail<ArgumentError>(op, "a result of {} does not fit a destination of {}", dtype,
                         destination.dtype());
   }
@@ -44,7 +45,12 @@ void assign(const Tensor& destination, const Operand& source) {
     view::copy(view::broadcast(tensor, destination.shape()), destination);
   } else {
     check_not_quantized("fill", destination.dtype());
-    view::fill(destination, source.number);
+    const DType dtype = destination.dtype();
+    const bool truth = source.number != 0 || source.imaginary != 0;
+    if (source.is_complex && !is_complex(dtype) && dtype != DType::boolean) {
+      fail<ArgumentError>("fill", "a complex number does not fit a destination of {}", dtype);
+    }
+    map_into(destination, Formula::copy, {dtype == DType::boolean ? Operand(truth) : source});
   }
   storage_of(destination).mark_changed();
 }

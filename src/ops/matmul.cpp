@@ -1,4 +1,9 @@
+#include <array>
+#include <complex>
+
+#include "core/formulas.h"
 #include "ops/shared.h"
+#include "weft/ops/complex.h"
 #include "weft/ops/linear.h"
 
 namespace weft {
@@ -7,19 +12,50 @@ using namespace ops;
 
 namespace {
 
+/// Complex matrices with the parts of each row side by side, unseen by autograd.
+Tensor interleaved_parts(const Tensor& z) {
+  return view::reshape(view::as_real(z), {z.size(0), z.size(1), 2 * z.size(2)});
+}
+
+/// One real product, after doubling b or the result, whichever is smaller.
+void complex_product(const Tensor& a, const Tensor& b, const Tensor& out) {
+  const auto [batch, m, k, n] = std::array{a.size(0), a.size(1), a.size(2), b.size(2)};
+  const std::complex<double> i(0, 1);
+  const Tensor right = b.dtype() == out.dtype() ? b : view::contiguous(b, out.dtype());
+  if (!is_complex(a.dtype())) {
+    backend_of(a).matmul({.a = a, .b = interleaved_parts(right), .out = interleaved_parts(out)});
+  } else if (m < k) {  // Re(a) b + i Im(a) b
+    const Tensor rows =
+        view::reshape(view::permute(view::as_real(a), {0, 3, 1, 2}), {batch, 2 * m, k});
+    const Tensor halves = Tensor::empty({batch, 2 * m, n}, out.dtype(), out.device());
+    complex_product(rows, right, halves);
+    map_into(out, Formula::multiply_add,
+             {view::narrow(halves, 1, m, m), i, view::narrow(halves, 1, 0, m)});
+  } else {  // a's parts meet the rows of b and of i b in turn
+    const Tensor turned = Tensor::empty({batch, 2 * k, n}, out.dtype(), out.device());
+    view::copy(right, view::narrow(turned, 1, 0, k, 2));
+    map_into(view::narrow(turned, 1, 1, k, 2), Formula::multiply, {right, i});
+    complex_product(interleaved_parts(a), turned, out);
+  }
+}
+
 /// (batch, M, K) times (batch, K, N).
 Tensor batched_product(const Tensor& a, const Tensor& b) {
   Tensor result =
       Tensor::empty({a.size(0), a.size(1), b.size(2)}, promote(a.dtype(), b.dtype()), a.device());
   if (a.numel() == 0 || b.numel() == 0) {
     view::fill(result, 0);
+  } else if (is_complex(result.dtype())) {
+    complex_product(a, b, result);
   } else {
     backend_of(a).matmul({.a = a, .b = b, .out = result});
   }
   if (!any_tracked(a, b)) return result;
   const auto backward = [](Backward& pass) {
-    if (pass.wants(0)) pass.give(0, batched_product(pass.gradient(), transpose(pass.saved(1))));
-    if (pass.wants(1)) pass.give(1, batched_product(transpose(pass.saved(0)), pass.gradient()));
+    if (pass.wants(0))
+      pass.give(0, batched_product(pass.gradient(), transpose(conj(pass.saved(1)))));
+    if (pass.wants(1))
+      pass.give(1, batched_product(transpose(conj(pass.saved(0))), pass.gradient()));
   };
   const auto tangent = [&](const Tensors& t) {
     return autograd::combine(t[0].defined() ? batched_product(t[0], b) : t[0],
@@ -45,8 +81,8 @@ Tensor as_batch(const Tensor& matrices, Shape batch) {
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
-  check_floating("matmul", "a", a);
-  check_floating("matmul", "b", b);
+  if (!is_complex(a.dtype())) check_floating("matmul", "a", a);
+  if (!is_complex(b.dtype())) check_floating("matmul", "b", b);
   check_device("matmul", a, b);
   if (a.rank() == 0 || b.rank() == 0) {
     fail<ShapeError>("matmul", "both sides need an axis: {} and {}", a.shape(), b.shape());

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ops/shared.h"
+#include "weft/ops/complex.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/summaries.h"
 
@@ -64,6 +65,9 @@ struct Plan {
 };
 
 Tensor run(Reduction reduction, const Tensor& x, const Plan& plan, DType dtype, double scale = 1) {
+  if (is_complex(x.dtype()) && reduction != Reduction::sum) {
+    fail<UnsupportedError>(plan.op, "it does not work on {}, which is complex", x.dtype());
+  }
   if (plan.count == 0 && reduction != Reduction::sum) {
     fail<ShapeError>(plan.op, "axes {} of {} have no elements", plan.reduced, plan.shape);
   }
@@ -72,10 +76,16 @@ Tensor run(Reduction reduction, const Tensor& x, const Plan& plan, DType dtype, 
     view::fill(result, 0 * scale);  // the mean of nothing is NaN
     return result;
   }
-  const Tensor grouped = plan.gather(x);
+  Tensor grouped = plan.gather(x);
+  Tensor out = result;
+  if (is_complex(dtype)) {  // the parts add up apart
+    grouped =
+        view::reshape(view::as_real(grouped), {grouped.size(0), plan.count, 2 * grouped.size(2)});
+    out = view::reinterpret(result, real_dtype(dtype));
+  }
   backend_of(x).reduce({.reduction = reduction,
                         .x = grouped,
-                        .out = view::reshape(result, {grouped.size(0), grouped.size(2)}),
+                        .out = view::reshape(out, {grouped.size(0), grouped.size(2)}),
                         .scale = scale});
   return result;
 }
@@ -113,7 +123,9 @@ Tensor position(Reduction reduction, const Tensor& x, const Plan& plan) {
   return run(reduction, x, plan, DType::i32);
 }
 
-Tensor as_real(const Tensor& x) { return is_floating(x.dtype()) ? x : cast(x, DType::f32); }
+Tensor as_real(const Tensor& x) {
+  return is_floating(real_dtype(x.dtype())) ? x : cast(x, DType::f32);
+}
 
 }  // namespace
 
@@ -137,6 +149,9 @@ Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
 
 Tensor var(const Tensor& x, const Axes& axes, bool keepdims, int ddof) {
   const Plan plan("var", x, axes, keepdims);
+  if (is_complex(x.dtype())) {
+    return var(weft::real(x), axes, keepdims, ddof) + var(imag(x), axes, keepdims, ddof);
+  }
   const Tensor real = as_real(x);
   const Tensor wide = widened(real);
   const auto freedom = static_cast<double>(std::max<int64_t>(plan.count - ddof, 0));

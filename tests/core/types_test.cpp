@@ -78,6 +78,11 @@ struct SmallFloat {
       result = dtype != f8_e4m3 && code == largest_code() + 1 ? INFINITY : NAN;
     return bits >= sign_bit() ? -result : result;
   }
+
+  // Without an infinity, what rounds past the largest code saturates.
+  double rounded(int code) const {
+    return value(dtype == f8_e4m3 ? std::min(code, largest_code()) : code);
+  }
 };
 
 constexpr SmallFloat small_floats[] = {
@@ -110,7 +115,7 @@ TEST(SmallFloats, EveryPatternWidens) {
 TEST(SmallFloats, EveryMidpointRoundsToEven) {
   for (const SmallFloat& type : small_floats) {
     std::vector<float> given = {NAN, INFINITY, std::bit_cast<float>(0x7F800001)};
-    std::vector<double> expected = {NAN, type.value(type.largest_code() + 1), NAN};
+    std::vector<double> expected = {NAN, type.rounded(type.largest_code() + 1), NAN};
     for (int code = 0; code <= type.largest_code(); ++code) {
       const float sign = code % 3 == 0 ? -1 : 1;
       const auto middle = static_cast<float>((type.magnitude(code) + type.magnitude(code + 1)) / 2);
@@ -118,7 +123,7 @@ TEST(SmallFloats, EveryMidpointRoundsToEven) {
                             middle, std::nextafter(middle, INFINITY)}) {
         given.push_back(sign * x);
         expected.push_back(sign *
-                           type.value(code + (x > middle || (x == middle && code % 2 == 1))));
+                           type.rounded(code + (x > middle || (x == middle && code % 2 == 1))));
       }
     }
     const Shape shape = {std::ssize(given)};

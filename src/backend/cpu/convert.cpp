@@ -75,6 +75,8 @@ void visit_codec(DType dtype, const Visit& visit) {
     case DType::bf16:    return visit(FloatCodec<uint16_t, bf16_to_f32, f32_to_bf16>{});
     case DType::f32:     return visit(NativeCodec<float>{});
     case DType::f64:     return visit(NativeCodec<double>{});
+    case DType::c64:
+    case DType::c128:    fail<UnsupportedError>("cpu", "this op does not work on {}, which is complex", dtype);
     default:             fail<UnsupportedError>("cpu", "{} has no separate elements", dtype);
   }
   // clang-format on

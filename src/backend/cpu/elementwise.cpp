@@ -1,9 +1,12 @@
 // Elementwise formulas and copies, over any strides.
 #include <array>
+#include <cstddef>
 #include <cstring>
 
 #include "backend/cpu/block.h"
+#include "backend/cpu/complex.h"
 #include "backend/cpu/cpu_backend.h"
+#include "core/complex_formulas.h"
 
 namespace weft::cpu {
 namespace {
@@ -17,18 +20,30 @@ struct Axis {
   std::array<int64_t, max_inputs + 1> strides{};
 };
 
+// The form of a plain number that loses least on its way to `compute`.
+Line line_of_number(const Operand& operand, DType compute) {
+  Line line = line_of(&operand.number);
+  if (operand.is_complex) {
+    static_assert(offsetof(Operand, imaginary) == offsetof(Operand, number) + sizeof(double));
+    return {line.data, DType::c128, 2 * sizeof(double)};
+  }
+  const bool wide = compute == DType::i64 || compute == DType::u64;
+  const bool rounded = operand.is_integer && std::abs(operand.number) >= 0x1p53;
+  return wide && rounded ? line_of(&operand.integer_bits) : line;
+}
+
 // The views of one op over shared axes: innermost first, in the order of the output's memory, and
 // merged where all the views allow. A plain number is a view that never moves.
 class Walk {
  public:
-  Walk(std::span<const Operand> inputs, const Tensor& out) {
+  Walk(std::span<const Operand> inputs, DType compute, const Tensor& out) {
     std::array<const Tensor*, max_inputs + 1> views{};
     views[output] = &out;
     origins_[output] = line_of(out);
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Operand& input = inputs[i];
       if (input.tensor.defined()) views[i] = &input.tensor;
-      origins_[i] = views[i] != nullptr ? line_of(input.tensor) : line_of(&input.number);
+      origins_[i] = views[i] != nullptr ? line_of(input.tensor) : line_of_number(input, compute);
     }
     for (int index = out.rank() - 1; index >= 0; --index) {
       Axis axis{out.size(index)};
@@ -182,7 +197,8 @@ void copy_bits(const Line& source, const Line& destination, int64_t count) {
   if (source.item_bytes == 1) return copy_items<1>(source, destination, count);
   if (source.item_bytes == 2) return copy_items<2>(source, destination, count);
   if (source.item_bytes == 4) return copy_items<4>(source, destination, count);
-  copy_items<8>(source, destination, count);
+  if (source.item_bytes == 8) return copy_items<8>(source, destination, count);
+  copy_items<16>(source, destination, count);
 }
 
 // A copy whose source is dense along axis 1, and destination along axis 0. Square tiles use whole
@@ -220,7 +236,8 @@ void copy_transposing(const Walk& walk, bool keep_bits) {
 
 void CpuBackend::elementwise(Formula formula, std::span<const Operand> inputs, DType compute,
                              const Tensor& out) {
-  Walk walk(inputs, out);
+  compute = complex_compute(formula, inputs, compute, out.dtype()).value_or(compute);
+  Walk walk(inputs, compute, out);
   if (formula == Formula::copy && inputs[0].tensor.defined()) {
     const bool same_dtype = inputs[0].tensor.dtype() == out.dtype();
     const int dense = walk.find_axis([](const Axis& axis) { return axis.strides[0] == 1; });
@@ -236,10 +253,13 @@ void CpuBackend::elementwise(Formula formula, std::span<const Operand> inputs, D
       });
     }
   }
-  visit_compute_type(compute, [&]<class T>(T) {
-    const FormulaLoop<T> loop = formula == Formula::copy ? nullptr : fastest_formula<T>(formula);
+  const auto run = [&]<class T>(FormulaLoop<T> (*choose)(Formula)) {
+    const FormulaLoop<T> loop = formula == Formula::copy ? nullptr : choose(formula);
     for_each_piece(walk, [loop] { return FormulaVisitor<T>(loop); });
-  });
+  };
+  if (compute == DType::c64) return run(complex_formula<float>);
+  if (compute == DType::c128) return run(complex_formula<double>);
+  visit_compute_type(compute, [&]<class T>(T) { run(fastest_formula<T>); });
 }
 
 void CpuBackend::arange(double start, double step, const Tensor& out) {

@@ -11,7 +11,8 @@ namespace weft::cpu {
 template <int mantissa_bits, int exponent_bias, int largest_code, bool has_infinity>
 struct Float8 {
   static constexpr int nan_code = 0x7F;
-  static constexpr int overflow_code = largest_code + 1;  // infinity, or NaN without one
+  // Without an infinity, what is too large saturates, as in PyTorch.
+  static constexpr int overflow_code = has_infinity ? largest_code + 1 : largest_code;
   static constexpr int least_exponent = 1 - exponent_bias;
 
   static float decode(uint8_t bits) {
@@ -21,7 +22,7 @@ struct Float8 {
                                  binade + least_exponent - mantissa_bits);
     if (code > largest_code) {
       using Limits = std::numeric_limits<float>;
-      magnitude = has_infinity && code == overflow_code ? Limits::infinity() : Limits::quiet_NaN();
+      magnitude = code == overflow_code ? Limits::infinity() : Limits::quiet_NaN();
     }
     return (bits & 0x80) != 0 ? -magnitude : magnitude;
   }

@@ -4,27 +4,9 @@
 #include "include/math.wgsl"
 #include "include/formula.wgsl" NAME="formula", EXPRESSION=FORMULA
 
-#define INDEX "i0"
-#for axis in 1..RANK
-  #define INDEX "${INDEX}, i${axis}"
-#end
-
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  var rest = group_index(id) * 256u + thread;
-  if rest >= p.items { return; }
-
-#for inward in 0..RANK
-  #define AXIS RANK - 1 - inward
-  #define STEP inward == 0 ? 4 : 1
-  #if AXIS == 0
-  let i0 = rest * STEP;
-  #else
-  let i${AXIS} = rest % ceil_div(p.size${AXIS}, STEP) * STEP;
-  rest /= ceil_div(p.size${AXIS}, STEP);
-  #end
-#end
-  let count = left(p.size${RANK - 1}, i${RANK - 1});
+#include "include/element_index.wgsl"
 
 #for n in 0..3
   #define X n == 0 ? "a" : n == 1 ? "b" : "c"

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "backend/gpu/launchers/common.h"
-#include "core/formulas.h"
+#include "backend/gpu/launchers/elements.h"
+#include "core/complex_formulas.h"
 #include "core/view.h"
 
 namespace weft::gpu {
@@ -23,20 +23,6 @@ uint32_t number_bits(double number, DType compute) {
       std::clamp(number, has_sign ? -0x1p31 : 0, has_sign ? 0x1p31 - 1 : 0x1p32 - 1));
 }
 
-/// The same elements as unsigned integers, which no kernel rounds. 64-bit ones gain an axis.
-Tensor as_raw_bits(const Tensor& x) {
-  TensorImpl raw = x.impl();
-  const size_t bytes = byte_size(raw.dtype);
-  raw.dtype = bytes == 1 ? DType::u8 : bytes == 2 ? DType::u16 : DType::u32;
-  if (bytes == 8) {
-    for (int axis = 0; axis < x.rank(); ++axis) raw.strides[axis] *= 2;
-    raw.offset *= 2;
-    raw.shape.push_back(2);
-    raw.strides.push_back(1);
-  }
-  return Tensor(std::make_shared<TensorImpl>(std::move(raw)));
-}
-
 /// Orders the axes as the first view lies in memory, and merges what can be merged.
 void simplify_axes(std::vector<Tensor>& views) {
   const Tensor& out = views.front();
@@ -53,32 +39,45 @@ void simplify_axes(std::vector<Tensor>& views) {
 
 }  // namespace
 
+void in_element_pieces(const Context& context, std::vector<Tensor>& views,
+                       const std::function<void()>& run) {
+  simplify_axes(views);
+  const std::string_view axes = std::string_view("abcdefgh").substr(0, views.front().rank());
+  std::vector<Labelled> labelled;
+  labelled.reserve(views.size());
+  for (Tensor& x : views) labelled.push_back({&x, axes});
+  in_pieces(context, labelled, axes, [&](const Origin&) { run(); });
+}
+
+void run_by_elements(Launch& launch, Shape shape, int neighbours) {
+  for (int axis = 0; axis < shape.rank(); ++axis) launch.integer(size_names[axis], shape[axis]);
+  launch.define("RANK", shape.rank()).define("RUN", neighbours).sizes(shape);
+  shape[-1] = ceil_div(shape[-1], neighbours);
+  launch.integer("items", shape.numel()).run(ceil_div(shape.numel(), 256));
+}
+
 void elementwise(Context& context, Formula formula, std::span<const Operand> inputs, DType compute,
                  const Tensor& out) {
   std::vector<Tensor> views = {out};
   for (const Operand& input : inputs) {
     if (input.tensor.defined()) views.push_back(input.tensor);
   }
-  if (formula == Formula::copy && views.size() == 2 && views[1].dtype() == out.dtype()) {
-    for (Tensor& x : views) x = as_raw_bits(x);
-    compute = DType::u32;
+  if (formula == Formula::copy && views.size() == 2) {
+    if (copy_by_words(context, views[1], out)) return;
+    if (views[1].dtype() == out.dtype()) compute = DType::u32;
+  }
+  if (complex_compute(formula, inputs, compute, out.dtype())) {
+    return complex_elementwise(context, formula, inputs, out);
   }
   const FormulaInfo& info = formula_info(formula);
   for (const Tensor& x : views) require_dtype(info.name, x.dtype(), out.device());
   require_dtype(info.name, compute, out.device());
-  simplify_axes(views);
 
-  const std::string_view axes = std::string_view("abcdefgh").substr(0, views.front().rank());
-  std::vector<Labelled> labelled;
-  labelled.reserve(views.size());
-  for (Tensor& x : views) labelled.push_back({&x, axes});
-  in_pieces(context, labelled, axes, [&](const Origin&) {
-    Shape shape = views.front().shape();
+  in_element_pieces(context, views, [&] {
     Launch launch(context, "elementwise");
     launch.output("out", views.front(), quads)
         .define("FORMULA", std::string(info.expression))
-        .define("T", std::string(to_string(compute)))
-        .define("RANK", shape.rank());
+        .define("T", std::string(to_string(compute)));
     for (size_t i = 0, next_view = 1; i < std::size(operand_names); ++i) {
       const bool is_tensor = i < inputs.size() && inputs[i].tensor.defined();
       launch.input(operand_names[i], is_tensor ? views[next_view++] : Tensor(), quads);
@@ -86,10 +85,7 @@ void elementwise(Context& context, Formula formula, std::span<const Operand> inp
       launch.integer(number_names[i],
                      i < inputs.size() ? number_bits(inputs[i].number, compute) : 0);
     }
-    for (int axis = 0; axis < shape.rank(); ++axis) launch.integer(size_names[axis], shape[axis]);
-    launch.sizes(shape);
-    shape[-1] = ceil_div(shape[-1], 4);
-    launch.integer("items", shape.numel()).run(ceil_div(shape.numel(), 256));
+    run_by_elements(launch, views.front().shape(), 4);
   });
 }
 

@@ -48,7 +48,8 @@ int aligned_width(const Tensor& tensor, Vectors vectors) {
 
 void require_dtype(std::string_view op, DType dtype, const Device& device) {
   if (is_quantized(dtype)) fail<UnsupportedError>(op, "it does not take the quantized {}", dtype);
-  if (byte_size(dtype) > 4 || dtype == DType::f8_e4m3 || dtype == DType::f8_e5m2) {
+  if (dtype == DType::c64) fail<UnsupportedError>(op, "it does not work on c64, which is complex");
+  if (byte_size(dtype) > 4) {
     fail<UnsupportedError>(op, "{} is not available on {}", dtype, device.info().id);
   }
 }

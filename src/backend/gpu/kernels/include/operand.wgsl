@@ -9,7 +9,8 @@
 // `count` is how many elements are left on that axis, and may be negative. Lanes past it read as
 // zero and are not written. A store must be at least as wide as the launch's vector width.
 
-#define FLOAT DTYPE == "f32" || DTYPE == "f16" || DTYPE == "bf16"
+#define FLOAT8 DTYPE == "f8_e4m3" || DTYPE == "f8_e5m2"
+#define FLOAT DTYPE == "f32" || DTYPE == "f16" || DTYPE == "bf16" || FLOAT8
 #define SIGNED DTYPE == "i32" || DTYPE == "i16" || DTYPE == "i8"
 #define SCALAR FLOAT ? "f32" : SIGNED ? "i32" : "u32"
 #define NATIVE WIDTH == 1 && (BITS == 32 || DTYPE == "f16" && HAS_F16)
@@ -19,6 +20,10 @@
 #define STEP WIDTH == 1 ? "p.${NAME}_stride${AXIS}" : "1u"
 #define QUAD BITS == 32 ? "vec4<${SCALAR}>" : BITS == 16 ? "vec2u" : "u32"
 #define ELEMENT NATIVE ? DTYPE : ATOMIC ? "atomic<u32>" : WIDTH == 1 ? "u32" : WIDTH == 4 ? QUAD : "vec4u"
+
+#if FLOAT8
+  #include "include/float8.wgsl" NAME=NAME
+#end
 
 alias ${NAME}_scalar = SCALAR;
 #if DECLARES
@@ -53,7 +58,9 @@ fn ${NAME}_decode(raw: QUAD) -> vec4<SCALAR> {
   #else
   let top = (vec4(raw) << vec4(24u, 16u, 8u, 0u)) & vec4(0xFF000000u);
   #end
-  #if FLOAT
+  #if FLOAT8
+  return ${NAME}_widen(top);
+  #elif FLOAT
   return bitcast<vec4f>(top);
   #else
   return bitcast<vec4<SCALAR>>(top) >> vec4(${32 - BITS}u);

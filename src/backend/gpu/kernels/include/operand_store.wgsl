@@ -11,6 +11,8 @@ fn ${NAME}_encode(v: vec4<SCALAR>) -> QUAD {
   let nearest_even = bits + 0x7FFFu + ((bits >> vec4(16u)) & vec4(1u));
   let is_nan = (bits & vec4(0x7FFFFFFFu)) > vec4(0x7F800000u);
   let lanes = select(nearest_even, bits | vec4(0x400000u), is_nan) >> vec4(16u);
+  #elif FLOAT8
+  let lanes = ${NAME}_narrow(v);
   #else
   let lanes = bitcast<vec4u>(v) & vec4(${(1 << BITS) - 1}u);
   #end
