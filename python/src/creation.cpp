@@ -1,7 +1,9 @@
-// New tensors, random ones included.
+// New tensors, random ones included. weft/_creation.py gives NumPy's arguments to those in
+// "layout".
 #include "weft/ops/creation.h"
 
 #include "binding.h"
+#include "weft/ops/grids.h"
 #include "weft/random.h"
 
 namespace weft::python {
@@ -13,11 +15,7 @@ const Family creation_family("ops", [](nb::module_& module) {
   for (const auto& [name, function] : from_shape) {
     module.def(name, function, "shape"_a, "dtype"_a = "f32", "device"_a = "cpu", no_gil);
   }
-  module.def("full", full, "shape"_a, "fill_value"_a, "dtype"_a = "f32", "device"_a = "cpu",
-             no_gil);
-  module.def("zeros_like", zeros_like, "x"_a, no_gil);
-  module.def("ones_like", ones_like, "x"_a, no_gil);
-  module.def("full_like", full_like, "x"_a, "fill_value"_a, no_gil);
+  module.def("one_hot", one_hot, "indices"_a, "num_classes"_a = -1, "dtype"_a = "i32", no_gil);
   module.def(
       "arange",
       [](const Operand& start, const std::optional<Operand>& stop, const Operand& step,
@@ -34,6 +32,26 @@ const Family creation_family("ops", [](nb::module_& module) {
       },
       "start"_a, "stop"_a = nb::none(), "step"_a = 1, "dtype"_a = nb::none(), "device"_a = "cpu",
       no_gil);
+});
+
+const Family grids_family("layout", [](nb::module_& module) {
+  module.def("full", full, no_gil);
+  constexpr Row<Tensor(int64_t, int64_t, int64_t, DType, const Device&)> matrices[] = {
+      {"eye", eye}, {"tri", tri}};
+  for (const auto& [name, function] : matrices) module.def(name, function, no_gil);
+  module.def(
+      "spaced",
+      [](double start, double stop, int64_t count, std::optional<double> base, bool endpoint,
+         DType dtype, const Device& device) {
+        return base ? logspace(start, stop, count, *base, {endpoint, dtype, device})
+                    : linspace(start, stop, count, {endpoint, dtype, device});
+      },
+      "start"_a, "stop"_a, "count"_a, "base"_a.none(), "endpoint"_a, "dtype"_a, "device"_a, no_gil);
+  module.def("spaced_between",
+             nb::overload_cast<const Tensor&, const Tensor&, int64_t, bool>(linspace), no_gil);
+  module.def("meshgrid", [](const std::vector<Tensor>& vectors, bool swapped, bool sparse) {
+    return meshgrid(vectors, swapped ? GridIndexing::xy : GridIndexing::ij, sparse);
+  });
 });
 
 const Family random_family("random", [](nb::module_& module) {

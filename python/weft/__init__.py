@@ -5,11 +5,12 @@ from ._convert import asarray, from_dlpack, tensor
 from ._core import Tensor
 from ._core import version as __version__
 from ._core.ops import *
+from ._creation import *
 from ._dtype import *
 from ._dtype_facts import finfo, iinfo, result_type
 from ._search import *
 from ._select import *
-from ._shape import pad, split
+from ._shape import *
 from .autograd import enable_grad, grad, is_grad_enabled, no_grad
 from .chat import Chat, Reply
 from .errors import Error

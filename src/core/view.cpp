@@ -1,6 +1,7 @@
 #include "core/view.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "core/backend.h"
@@ -54,7 +55,7 @@ int64_t extent(const Tensor& x) {
   int64_t last = 0;
   for (int axis = 0; axis < impl.shape.rank(); ++axis) {
     if (impl.shape[axis] == 0) return 0;
-    last += (impl.shape[axis] - 1) * impl.strides[axis];
+    last += (impl.shape[axis] - 1) * std::abs(impl.strides[axis]);
   }
   return last + 1;
 }

@@ -1,4 +1,6 @@
 // Taking parts of a tensor, and putting parts together. Each is the other's derivative.
+#include "ops/parts.h"
+
 #include <algorithm>
 
 #include "core/formulas.h"
@@ -10,25 +12,13 @@ namespace weft {
 
 using namespace ops;
 
-namespace {
-
-/// Picks elements out of any tensor of one shape.
-struct Part {
-  std::string_view op;
-  std::function<Tensor(const Tensor&)> view;
-  bool overlaps = false;  // elements repeat, though not within one entry of the last axis
-};
-
-Tensor place(const Tensor& x, const Part& part, const Shape& whole, double background = 0);
-
-Tensor take(const Tensor& x, const Part& part) {
+Tensor ops::take_part(const Tensor& x, const Part& part) {
   return record_linear(
-      part.op, x, part.view(x), [&](const Tensor& t) { return take(t, part); },
-      [part, whole = x.shape()](const Tensor& g) { return place(g, part, whole); });
+      part.op, x, part.view(x), [&](const Tensor& t) { return take_part(t, part); },
+      [part, whole = x.shape()](const Tensor& g) { return place_part(g, part, whole); });
 }
 
-/// A tensor of shape `whole` that has x as that part.
-Tensor place(const Tensor& x, const Part& part, const Shape& whole, double background) {
+Tensor ops::place_part(const Tensor& x, const Part& part, const Shape& whole, double background) {
   check_not_quantized(part.op, x.dtype());
   Tensor result = full(whole, background, x.dtype(), x.device());
   const Tensor target = part.view(result);
@@ -41,9 +31,23 @@ Tensor place(const Tensor& x, const Part& part, const Shape& whole, double backg
     view::copy(x, target);
   }
   return record_linear(
-      part.op, x, std::move(result), [&](const Tensor& t) { return place(t, part, whole); },
-      [part](const Tensor& g) { return take(g, part); });
+      part.op, x, std::move(result), [&](const Tensor& t) { return place_part(t, part, whole); },
+      [part](const Tensor& g) { return take_part(g, part); });
 }
+
+int ops::first_padded_axis(const Shape& shape, const std::vector<Padding>& widths) {
+  if (widths.size() > static_cast<size_t>(shape.rank())) {
+    fail<ShapeError>("pad", "{} has fewer than {} axes", shape, widths.size());
+  }
+  for (const auto& [before, after] : widths) {
+    if (std::min(before, after) < 0 || std::max(before, after) > INT64_MAX / 4) {
+      fail<ArgumentError>("pad", "cannot pad by {} and {}", before, after);
+    }
+  }
+  return shape.rank() - static_cast<int>(widths.size());
+}
+
+namespace {
 
 /// Checks that the tensors differ along `axis` alone, and allocates their join.
 Tensor joined_result(const Tensors& tensors, int axis) {
@@ -79,13 +83,13 @@ Tensor slice(const Tensor& x, int axis, int64_t start, int64_t stop, int64_t ste
   const int64_t first = bound(start);
   const int64_t count = bound(stop) > first ? (bound(stop) - first - 1) / step + 1 : 0;
   const auto narrow = [=](const Tensor& t) { return view::narrow(t, axis, first, count, step); };
-  return any_tracked(x) ? take(x, {"slice", narrow}) : narrow(x);
+  return any_tracked(x) ? take_part(x, {"slice", narrow}) : narrow(x);
 }
 
 Tensor select(const Tensor& x, int axis, int64_t index) {
   const int64_t size = x.size(checked_axis("select", x.shape(), axis));
   const int64_t entry = index < 0 && index >= -size ? index + size : index;
-  return take(x, {"select", [=](const Tensor& t) { return view::select(t, axis, entry); }});
+  return take_part(x, {"select", [=](const Tensor& t) { return view::select(t, axis, entry); }});
 }
 
 Tensor unfold(const Tensor& x, int axis, int64_t size, int64_t step, int64_t dilation) {
@@ -109,7 +113,7 @@ Tensor unfold(const Tensor& x, int axis, int64_t size, int64_t step, int64_t dil
     strides[along] *= std::min(step, length);
     return view::strided(t, shape, strides, t.offset());
   };
-  return take(x, {"unfold", windows, step < span});
+  return take_part(x, {"unfold", windows, step < span});
 }
 
 std::vector<Tensor> split(const Tensor& x, int64_t size, int axis) {
@@ -173,17 +177,10 @@ Tensor stack(const std::vector<Tensor>& tensors, int axis) {
 }
 
 Tensor pad(const Tensor& x, const std::vector<Padding>& widths, double value) {
-  if (widths.size() > static_cast<size_t>(x.rank())) {
-    fail<ShapeError>("pad", "{} has fewer than {} axes", x.shape(), widths.size());
-  }
-  const int first = x.rank() - static_cast<int>(widths.size());
+  const int first = first_padded_axis(x.shape(), widths);
   Shape whole = x.shape();
   for (int axis = first; axis < x.rank(); ++axis) {
-    const auto [before, after] = widths[axis - first];
-    if (std::min(before, after) < 0 || std::max(before, after) > INT64_MAX / 4) {
-      fail<ArgumentError>("pad", "cannot pad by {} and {}", before, after);
-    }
-    whole[axis] += before + after;
+    whole[axis] += widths[axis - first].before + widths[axis - first].after;
   }
   const auto interior = [widths, first, shape = x.shape()](Tensor t) {
     for (int axis = first; axis < shape.rank(); ++axis) {
@@ -191,7 +188,7 @@ Tensor pad(const Tensor& x, const std::vector<Padding>& widths, double value) {
     }
     return t;
   };
-  return place(x, {"pad", interior}, whole, value);
+  return place_part(x, {"pad", interior}, whole, value);
 }
 
 }  // namespace weft

@@ -19,8 +19,12 @@ constexpr size_t eager_batch_commands = 24;
 constexpr double flops_a_byte = 20;
 
 WeftBinding covering_range(const Tensor& tensor) {
-  const uint64_t start = byte_size(tensor.dtype(), tensor.offset()) / 256 * 256;
-  const int64_t end = byte_size(tensor.dtype(), tensor.offset() + view::extent(tensor));
+  int64_t lowest = tensor.offset();  // flip copies from a view with negative strides
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    if (tensor.stride(axis) < 0) lowest += (tensor.size(axis) - 1) * tensor.stride(axis);
+  }
+  const uint64_t start = byte_size(tensor.dtype(), lowest) / 256 * 256;
+  const int64_t end = byte_size(tensor.dtype(), lowest + view::extent(tensor));
   return {gpu_storage(tensor).buffer().resource.handle(), start, round_up(end, 16) - start};
 }
 

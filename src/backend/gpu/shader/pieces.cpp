@@ -1,5 +1,7 @@
 #include "backend/gpu/shader/pieces.h"
 
+#include <cstdlib>
+
 #include "backend/gpu/shader/launch.h"
 #include "core/view.h"
 
@@ -50,7 +52,7 @@ class Cutter {
     Cut best;
     int64_t fixed_span = 0;
     for (int axis = 0; axis < tensor.rank(); ++axis) {
-      const int64_t merit = (tensor.size(axis) - 1) * (by_span ? tensor.stride(axis) : 1);
+      const int64_t merit = (tensor.size(axis) - 1) * (by_span ? std::abs(tensor.stride(axis)) : 1);
       if (!may_cut(labelled.axes[axis])) {
         fixed_span += merit;
       } else if (merit > best.merit) {
