@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weft/ops.h"
+#include "weft/sci/fft.h"
 #include "weft/sci/linalg.h"
 #include "weft/sci/norms.h"
 #include "weft/sci/solvers.h"

@@ -1,6 +1,6 @@
 """Tensors, training and language models on any GPU and on the CPU."""
 
-from . import autograd, errors, linalg, nn, optim, random, sparse, stats
+from . import autograd, errors, fft, linalg, nn, optim, random, sparse, stats
 from ._convert import asarray, from_dlpack, tensor
 from ._core import Tensor
 from ._core import version as __version__

@@ -5,6 +5,9 @@
 
 namespace weft::sci {
 
+/// Lets a kernel take a c64 tensor, whose NAME_load and NAME_store then move one vec2f.
+constexpr gpu::Vectors complex_pairs = {2};
+
 /// The .wgsl files under src/sci. The build generates this.
 gpu::KernelFiles kernel_files();
 

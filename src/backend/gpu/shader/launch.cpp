@@ -74,6 +74,8 @@ bool fits_binding(const Context& context, const Tensor& tensor) {
 Launch& Launch::input(const char* name, const Tensor& tensor, Vectors vectors) {
   if (!tensor.defined()) {
     absent_.emplace_back(name);
+  } else if (tensor.dtype() == DType::c64 && vectors.width == 2) {
+    arguments_.push_back({name, tensor, {}, false});
   } else {
     require_dtype(kernel_, tensor.dtype(), tensor.device());
     arguments_.push_back({name, tensor, vectors, false});

@@ -47,9 +47,10 @@ std::string Launch::source(bool immediates) const {
     definitions[message("{}_width", argument.name)] = binding.width;
     definitions[message("{}_dtype", argument.name)] = std::string(to_string(binding.dtype));
     operands += message(
-        "#include \"include/operand.wgsl\" NAME=\"{}\", DTYPE=\"{}\", BITS={}, RANK={}, AXIS={}, "
+        "#include \"include/{}.wgsl\" NAME=\"{}\", DTYPE=\"{}\", BITS={}, RANK={}, AXIS={}, "
         "WIDTH={}, RAGGED={:d}, BINDING={}, DECLARES={:d}, WRITABLE={:d}\n",
-        argument.name, binding.dtype, 8 * byte_size(binding.dtype), rank,
+        binding.dtype == DType::c64 ? "complex_operand" : "operand", argument.name, binding.dtype,
+        8 * byte_size(binding.dtype), rank,
         rank > 0 ? tensor.shape().index(argument.vectors.axis) : 0, binding.width,
         is_ragged(argument), argument.binding, declares, binding.writable);
   }

@@ -1,0 +1,3 @@
+"""Discrete Fourier transforms, with SciPy's names and conventions."""
+
+from ._core.fft import *
