@@ -8,3 +8,4 @@
 #include "weft/sci/solvers.h"
 #include "weft/sci/sparse.h"
 #include "weft/sci/spectral.h"
+#include "weft/sci/two_four.h"

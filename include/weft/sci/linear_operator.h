@@ -15,6 +15,7 @@ class LinearOperator {
   /// on the same device.
   using Product = std::function<Tensor(const Tensor& x)>;
 
+  /// Make it again after changing a sparse matrix's values: it may hold a copy.
   LinearOperator(const Matrix& matrix);
   LinearOperator(const Tensor& matrix);
   /// `dtype` is that of the entries. `adjoint` multiplies by the conjugate transpose, which few

@@ -16,6 +16,7 @@ enum class SolverStatus {
   iteration_limit,
   breakdown,   ///< the method can go no further, as on a singular system
   not_finite,  ///< NaN or an infinity came in, or the iteration diverged
+  stagnated,   ///< the residual stopped falling, as it does where the dtype's precision ends
 };
 
 std::string_view to_string(SolverStatus status);
@@ -41,5 +42,35 @@ struct SolverResult {
 
   bool converged() const { return status == SolverStatus::converged; }
 };
+
+/// Conjugate gradients. A and the preconditioner are Hermitian and positive definite.
+SolverResult cg(const LinearOperator& a, const Tensor& b, const SolverOptions& options = {});
+/// Solves (A - shift I) x = b for a Hermitian A. The preconditioner is positive definite too.
+SolverResult minres(const LinearOperator& a, const Tensor& b, const SolverOptions& options = {},
+                    double shift = 0);
+SolverResult bicgstab(const LinearOperator& a, const Tensor& b, const SolverOptions& options = {});
+SolverResult cgs(const LinearOperator& a, const Tensor& b, const SolverOptions& options = {});
+/// Every operator needs its adjoint. The options' preconditioner is the left one.
+SolverResult qmr(const LinearOperator& a, const Tensor& b, const SolverOptions& options = {},
+                 const std::optional<LinearOperator>& right_preconditioner = {});
+
+struct GmresOptions {
+  int64_t restart = 20;  ///< the steps of a cycle
+  /// How many of the latest cycles' corrections join each cycle's space. Above 0 it is LGMRES.
+  int64_t augment = 0;
+  /// Gets the estimate of ‖b - A x‖ / ‖b‖ after each step.
+  std::function<void(double)> on_residual;
+};
+
+/// Preconditioned on the right, by an operator that may vary. An iteration is a whole cycle.
+SolverResult gmres(const LinearOperator& a, const Tensor& b, const SolverOptions& options = {},
+                   const GmresOptions& cycle = {});
+/// gmres with cycles of 30 steps and 3 corrections.
+SolverResult lgmres(const LinearOperator& a, const Tensor& b, const SolverOptions& options = {});
+
+/// Repeats x += weight (b - A x) / diagonal. If the diagonal is undefined, the preconditioner
+/// stands for the division.
+SolverResult jacobi(const LinearOperator& a, const Tensor& diagonal, const Tensor& b,
+                    const SolverOptions& options = {}, double weight = 1);
 
 }  // namespace weft::sparse

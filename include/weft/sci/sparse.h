@@ -57,12 +57,14 @@ class Matrix {
   bool is_canonical() const;
 
   // For the library's own use.
-  Matrix(Format format, std::shared_ptr<const Pattern> pattern, Tensor values);
+  Matrix(Format format, std::shared_ptr<const Pattern> pattern, int row_axis, Tensor values);
   const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
+  int row_axis() const { return row_axis_; }
 
  private:
   Format format_;
   std::shared_ptr<const Pattern> pattern_;
+  int row_axis_;  // which of the pattern's axes counts rows
   Tensor values_;
   Shape shape_;
 };
@@ -86,6 +88,9 @@ Matrix sum_duplicates(const Matrix& a);
 /// Sorted as the canonical form is, but with duplicates kept.
 Matrix sort_indices(const Matrix& a);
 Matrix eliminate_zeros(const Matrix& a);
+/// The entries on and above, or on and below, a diagonal.
+Matrix triu(const Matrix& a, int64_t offset = 0);
+Matrix tril(const Matrix& a, int64_t offset = 0);
 
 /// Shares a's memory: CSR becomes CSC, and the reverse.
 Matrix transpose(const Matrix& a);
@@ -93,7 +98,7 @@ Matrix conj(const Matrix& a);
 /// The conjugate transpose.
 Matrix adjoint(const Matrix& a);
 
-/// Canonical, in a's format. Entries that cancel stay, as stored zeros.
+/// Canonical, in a's format. Zeros are dropped, unless derivatives are being tracked.
 Matrix add(const Matrix& a, const Matrix& b);
 Matrix subtract(const Matrix& a, const Matrix& b);
 /// Elementwise, at the places that both have.
@@ -103,8 +108,8 @@ Matrix multiply(const Matrix& a, const Operand& b);
 Matrix divide(const Matrix& a, const Operand& b);
 Matrix negative(const Matrix& a);
 Matrix abs(const Matrix& a);
-/// Elementwise. The exponent must be above zero.
-Matrix pow(const Matrix& a, double exponent);
+/// Elementwise. The exponent is a number above zero.
+Matrix pow(const Matrix& a, const Operand& exponent);
 /// diag(factors) · a, and a · diag(factors).
 Matrix scale_rows(const Matrix& a, const Tensor& factors);
 Matrix scale_columns(const Matrix& a, const Tensor& factors);
@@ -112,6 +117,8 @@ Matrix scale_columns(const Matrix& a, const Tensor& factors);
 /// Over one axis, or by default both. The result is dense.
 Tensor sum(const Matrix& a, std::optional<int> axis = {});
 Tensor mean(const Matrix& a, std::optional<int> axis = {});
+Tensor max(const Matrix& a, std::optional<int> axis = {});
+Tensor min(const Matrix& a, std::optional<int> axis = {});
 Tensor diagonal(const Matrix& a, int64_t offset = 0);
 Tensor trace(const Matrix& a, int64_t offset = 0);
 Tensor frobenius_norm(const Matrix& a);

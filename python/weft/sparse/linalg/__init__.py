@@ -1,1 +1,5 @@
 """Solvers, preconditioners and eigensolvers, under scipy.sparse.linalg's names."""
+
+from ._iterative import SolverInfo, bicgstab, cg, cgs, gmres, jacobi, lgmres, minres, qmr
+from ._norm import norm
+from ._operator import LinearOperator, aslinearoperator
