@@ -39,6 +39,9 @@ const Family grids_family("layout", [](nb::module_& module) {
   constexpr Row<Tensor(int64_t, int64_t, int64_t, DType, const Device&)> matrices[] = {
       {"eye", eye}, {"tri", tri}};
   for (const auto& [name, function] : matrices) module.def(name, function, no_gil);
+  constexpr Row<Tensor(int64_t, int64_t, int64_t, const Device&)> triangles[] = {
+      {"triu_indices", triu_indices}, {"tril_indices", tril_indices}};
+  for (const auto& [name, function] : triangles) module.def(name, function, no_gil);
   module.def(
       "spaced",
       [](double start, double stop, int64_t count, std::optional<double> base, bool endpoint,

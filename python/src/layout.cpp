@@ -132,6 +132,7 @@ const Family layout_family("layout", [](nb::module_& module) {
   constexpr Row<Tensor(const std::vector<Tensor>&)> joins[] = {
       {"hstack", hstack}, {"vstack", vstack}, {"column_stack", column_stack}};
   for (const auto& [name, function] : joins) module.def(name, function, no_gil);
+  module.def("repeat_each", nb::overload_cast<const Tensor&, const Tensor&, int>(repeat), no_gil);
   module.def("rot90", rot90, no_gil);
   module.def("atleast_nd", atleast_nd);
   module.def("broadcast_arrays", broadcast_arrays);

@@ -17,6 +17,8 @@ constexpr PythonMethod python_methods[] = {
     {"item", "(self) -> typing.Any"},
     {"reshape", "(self, *shape: int | collections.abc.Sequence[int]) -> Tensor"},
     {"transpose", "(self, *axes: int | collections.abc.Sequence[int]) -> Tensor"},
+    {"repeat", "(self, repeats: object, axis: int | None = None) -> Tensor"},
+    {"dot", "(self, other: object, /) -> Tensor"},
     {"__getitem__", "(self, key: object, /) -> Tensor"},
     {"__setitem__", "(self, key: object, value: object, /) -> None"},
     {"__iter__", "(self) -> collections.abc.Iterator[Tensor]"},

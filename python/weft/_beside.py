@@ -28,6 +28,12 @@ def beside(data: Data, other: Any = None) -> Tensor:
     return tensor(values, device)
 
 
+def as_tensors(*values: Any) -> list[Tensor]:
+    """Each beside the first tensor among them. Python's numbers take 32 bits, as in tensor()."""
+    first = next((x for x in values if isinstance(x, Tensor)), None)
+    return [beside(x if isinstance(x, Tensor) else np.asarray(tensor(x)), first) for x in values]
+
+
 def as_indices(data: Data) -> Tensor:
     """Host data stays on the CPU, where its range is checked. An empty list counts as integers."""
     if isinstance(data, Tensor):

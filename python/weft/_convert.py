@@ -70,18 +70,6 @@ def asarray(data: Any, dtype: DTypeLike | None = None, device: str | None = None
     return converted if device is None else converted.to(device)
 
 
-def as_tensors(*values: Any) -> list[Tensor]:
-    """Tensors as they are, and anything else on the first one's device, in 32 bits on a GPU."""
-    device = next((x.device for x in values if isinstance(x, Tensor)), "cpu")
-    narrow = {} if device == "cpu" else {"f64": "f32", "i64": "i32", "u64": "u32", "c128": "c64"}
-
-    def placed(data: Any) -> Tensor:
-        host = tensor(data)
-        return host.astype(narrow.get(host.dtype, host.dtype)).to(device)
-
-    return [x if isinstance(x, Tensor) else placed(x) for x in values]
-
-
 def from_dlpack(x: Any, *, copy: bool | None = None) -> Tensor:
     """A CPU tensor over x's memory, or a copy if that is read-only, reversed or misaligned."""
     if not hasattr(x, "__dlpack__"):

@@ -5,7 +5,8 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from ._convert import as_tensors, asarray
+from ._beside import as_tensors
+from ._convert import asarray
 from ._core import Tensor, layout, ops
 from ._dtype import DType, DTypeLike
 from ._shape import Sizes, TensorLike
@@ -23,6 +24,8 @@ __all__ = [
     "meshgrid",
     "ones_like",
     "tri",
+    "tril_indices",
+    "triu_indices",
     "zeros_like",
 ]
 
@@ -58,9 +61,8 @@ def full(
     shape: Sizes, fill_value: TensorLike, dtype: DTypeLike | None = None, device: str | None = None
 ) -> Tensor:
     """The dtype follows the value, as in tensor(). An array of values broadcasts."""
-    is_plain = isinstance(fill_value, float) or type(fill_value) is int and abs(fill_value) < 2**31
-    if is_plain and (dtype is not None or type(fill_value) is float):
-        return layout.full(shape, float(fill_value), dtype or "f32", device or "cpu")  # type: ignore[arg-type]
+    if type(fill_value) is float or type(fill_value) is int and dtype is not None:
+        return layout.full(shape, fill_value, dtype or "f32", device or "cpu")
     return ops.broadcast_to(asarray(fill_value, dtype, device), shape).copy()
 
 
@@ -132,6 +134,22 @@ def tri(
 ) -> Tensor:
     """Ones on and below diagonal k."""
     return layout.tri(N, N if M is None else M, k, dtype, device)
+
+
+def triu_indices(
+    n: int, k: int = 0, m: int | None = None, *, device: str = "cpu"
+) -> tuple[Tensor, Tensor]:
+    """The rows and columns of the entries on and above diagonal k."""
+    rows, columns = layout.triu_indices(n, n if m is None else m, k, device)
+    return rows, columns
+
+
+def tril_indices(
+    n: int, k: int = 0, m: int | None = None, *, device: str = "cpu"
+) -> tuple[Tensor, Tensor]:
+    """The rows and columns of the entries on and below diagonal k."""
+    rows, columns = layout.tril_indices(n, n if m is None else m, k, device)
+    return rows, columns
 
 
 def _spaced(

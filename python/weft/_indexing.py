@@ -34,9 +34,7 @@ def _axes_taken(entry: Any) -> int:
 
 
 def _flip(x: Tensor, axes: list[int]) -> Tensor:
-    for axis in axes:
-        x = indexing.take(x, ops.arange(x.shape[axis] - 1, -1, -1, "i32", x.device), axis)
-    return x
+    return layout.flip(x, axes) if axes else x
 
 
 class _Selection:

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _products, _shape
 from ._convert import tensor
 from ._core import Tensor, dlpack, ops
 from ._indexing import get_item, set_item
 from .errors import ShapeError
 
+dot = _products.dot
+repeat = _shape.repeat
 __getitem__ = get_item
 __setitem__ = set_item
 

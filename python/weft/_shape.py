@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._convert import as_tensors, asarray
+from ._beside import as_tensors
+from ._convert import asarray
 from ._core import Tensor, layout, ops
 from .errors import ArgumentError, ShapeError
 
@@ -166,7 +167,7 @@ def repeat(x: TensorLike, repeats: TensorLike, axis: int | None = None) -> Tenso
     source = asarray(x) if axis is not None else asarray(x).ravel()
     if isinstance(repeats, int | np.integer):
         return layout.repeat(source, operator.index(repeats), axis or 0)
-    raise NotImplementedError
+    return layout.repeat_each(source, asarray(repeats), axis or 0)
 
 
 def tile(x: TensorLike, reps: Sizes) -> Tensor:

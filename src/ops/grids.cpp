@@ -7,6 +7,8 @@
 #include "ops/shared.h"
 #include "weft/ops/creation.h"
 #include "weft/ops/diagonals.h"
+#include "weft/ops/index.h"
+#include "weft/ops/rearrange.h"
 #include "weft/ops/reduce.h"
 
 namespace weft {
@@ -31,6 +33,28 @@ Tensor compare_columns(std::string_view op, Formula comparison, const Tensor& ke
   const Operand operands[] = {arange(columns, DType::i32, keys.device()), view::unsqueeze(keys, 1)};
   map_into(result, comparison, operands, DType::i32);
   return cast(result, dtype);
+}
+
+/// The places on one side of a border, which lies before column `offset` of the first row.
+Tensor triangle_indices(std::string_view op, int64_t rows, int64_t columns, int64_t offset,
+                        bool upper, const Device& device) {
+  if (std::min(rows, columns) < 0 || std::max(rows, columns) > INT32_MAX) {
+    fail<ArgumentError>(op, "{} rows and {} columns must lie from 0 to {}", rows, columns,
+                        INT32_MAX);
+  }
+  const int64_t first_border = std::clamp(offset, -rows - 1, columns) + (upper ? 0 : 1);
+  std::vector<int64_t> counts(rows);
+  std::vector<int32_t> shifts(rows);  // from a place in the list to its column
+  int64_t total = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    const int64_t border = std::clamp<int64_t>(first_border + row, 0, columns);
+    counts[row] = upper ? columns - border : border;
+    shifts[row] = static_cast<int32_t>((upper ? border : 0) - total);
+    total += counts[row];
+  }
+  const Tensor down = repeat(arange(rows, DType::i32, device), Tensor::from(counts, {rows}), 0);
+  const Tensor shift = take(Tensor::from(shifts, {rows}, device), down, 0);
+  return stack({down, arange(total, DType::i32, device) + shift});
 }
 
 }  // namespace
@@ -131,6 +155,14 @@ std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors, GridIndexing in
     results.push_back(sparse ? along : broadcast_to(along, grid));
   }
   return results;
+}
+
+Tensor triu_indices(int64_t rows, int64_t columns, int64_t offset, const Device& device) {
+  return triangle_indices("triu_indices", rows, columns, offset, true, device);
+}
+
+Tensor tril_indices(int64_t rows, int64_t columns, int64_t offset, const Device& device) {
+  return triangle_indices("tril_indices", rows, columns, offset, false, device);
 }
 
 }  // namespace weft

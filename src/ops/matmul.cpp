@@ -2,6 +2,8 @@
 #include <complex>
 
 #include "core/formulas.h"
+#include "ops/contraction.h"
+#include "ops/pairing.h"
 #include "ops/shared.h"
 #include "weft/ops/complex.h"
 #include "weft/ops/linear.h"
@@ -80,36 +82,45 @@ Tensor as_batch(const Tensor& matrices, Shape batch) {
 
 }  // namespace
 
-Tensor matmul(const Tensor& a, const Tensor& b) {
-  if (!is_complex(a.dtype())) check_floating("matmul", "a", a);
-  if (!is_complex(b.dtype())) check_floating("matmul", "b", b);
-  check_device("matmul", a, b);
+Tensor ops::over_matrices(std::string_view op, const Tensor& a, const Tensor& b,
+                          const BatchedProduct& product) {
+  check_device(op, a, b);
   if (a.rank() == 0 || b.rank() == 0) {
-    fail<ShapeError>("matmul", "both sides need an axis: {} and {}", a.shape(), b.shape());
+    fail<ShapeError>(op, "both sides need an axis: {} and {}", a.shape(), b.shape());
   }
   const int64_t inner = a.size(-1);
   if (inner != b.size(b.rank() == 1 ? 0 : -2)) {
-    fail<ShapeError>("matmul", "inner sizes differ: {} and {}", a.shape(), b.shape());
+    fail<ShapeError>(op, "inner sizes differ: {} and {}", a.shape(), b.shape());
   }
-  if (b.rank() == 1) return squeeze(matmul(a, unsqueeze(b, 1)), -1);
+  if (b.rank() == 1) return squeeze(over_matrices(op, a, unsqueeze(b, 1), product), -1);
   if (b.rank() == 2) {  // all of a's leading axes become rows of one product
     Shape shape = leading_shape(a);
     const Tensor rows = reshape(a, {1, shape.numel(), inner});
     shape.push_back(b.size(1));
-    return reshape(batched_product(rows, unsqueeze(b, 0)), shape);
+    return reshape(product(rows, unsqueeze(b, 0)), shape);
   }
-  if (a.rank() == 1) return squeeze(matmul(unsqueeze(a, 0), b), -2);
+  if (a.rank() == 1) return squeeze(over_matrices(op, unsqueeze(a, 0), b, product), -2);
 
   Shape shape;
   try {
     shape = broadcast_shapes(batch_shape(a), batch_shape(b));
   } catch (const ShapeError&) {
-    fail<ShapeError>("matmul", "batches do not broadcast: {} and {}", a.shape(), b.shape());
+    fail<ShapeError>(op, "batches do not broadcast: {} and {}", a.shape(), b.shape());
   }
-  const Tensor product = batched_product(as_batch(a, shape), as_batch(b, shape));
+  const Tensor result = product(as_batch(a, shape), as_batch(b, shape));
   shape.push_back(a.size(-2));
   shape.push_back(b.size(-1));
-  return reshape(product, shape);
+  return reshape(result, shape);
+}
+
+Tensor matmul(const Tensor& a, const Tensor& b) {
+  check_not_quantized("matmul", a.dtype());
+  check_not_quantized("matmul", b.dtype());
+  const DType dtype = promote(a.dtype(), b.dtype());
+  const auto is_whole = [](DType type) { return !is_floating(type) && !is_complex(type); };
+  if (is_whole(dtype)) return over_matrices("matmul", a, b, integer_product);
+  const auto operand = [&](const Tensor& x) { return is_whole(x.dtype()) ? cast(x, dtype) : x; };
+  return over_matrices("matmul", operand(a), operand(b), batched_product);
 }
 
 }  // namespace weft

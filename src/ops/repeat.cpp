@@ -4,7 +4,10 @@
 #include "core/rounding.h"
 #include "ops/parts.h"
 #include "ops/shared.h"
+#include "weft/ops/index.h"
+#include "weft/ops/order.h"
 #include "weft/ops/rearrange.h"
+#include "weft/ops/search.h"
 
 namespace weft {
 
@@ -60,6 +63,31 @@ Tensor repeat(const Tensor& x, int64_t count, int axis) {
   Shape source = {1, 1, 1};
   for (int i = 0; i < x.rank(); ++i) source[i <= along ? 0 : 2] *= x.size(i);
   return spread_copy(x, source, {source[0], count, source[2]}, result);
+}
+
+Tensor repeat(const Tensor& x, const Tensor& counts, int axis) {
+  const int64_t length = x.size(checked_axis("repeat", x.shape(), axis));
+  if (!is_integer(counts.dtype()) && counts.dtype() != DType::boolean && counts.numel() > 0) {
+    fail<ArgumentError>("repeat", "counts must be integers, but are {}", describe(counts));
+  }
+  if (counts.rank() > 1 || (counts.numel() != length && counts.numel() != 1)) {
+    fail<ShapeError>("repeat", "{} counts do not suit axis {} of {}", counts.shape(), axis,
+                     x.shape());
+  }
+  const std::vector<int64_t> times = to(counts, Device::cpu()).to_vector<int64_t>();
+  if (times.size() == 1) return repeat(x, times[0], axis);
+  std::vector<int32_t> ends;
+  ends.reserve(times.size());
+  int64_t total = 0;
+  for (const int64_t count : times) {
+    if (repeated_size("repeat", 1, count) > INT32_MAX - total) {
+      fail<UnsupportedError>("repeat", "the counts add up to more than i32 holds");
+    }
+    total += count;
+    ends.push_back(static_cast<int32_t>(total));
+  }
+  // An entry of the result comes from the number of runs that have ended by then.
+  return take(x, cumsum(count_bins(Tensor::from(ends, {length}, x.device()), total)), axis);
 }
 
 Tensor tile(const Tensor& x, const Shape& counts) {

@@ -72,6 +72,23 @@ TEST_F(Splitting, ProductsAlongEveryAxis) {
         [](const Inputs& x) { return linear(x[0], x[1], {.bias = x[2]}); });
 }
 
+TEST_F(Splitting, FlipsReadBackwardsAcrossCuts) {
+  check({{3, 200, 101}}, [](const Inputs& x) { return flip(x[0], {0, 2}); });
+  check({{50001}}, [](const Inputs& x) { return flip(x[0], {0}); });
+}
+
+TEST_F(Splitting, SemiringAndIntegerProductsAlongEveryAxis) {
+  const auto shortest = [](const Inputs& x) {
+    return semiring_matmul(x[0], x[1], Semiring::min_plus);
+  };
+  check({{150, 130}, {130, 170}}, shortest);
+  check({{2, 20000}, {20000, 3}}, shortest);
+  const Tensor bytes = cast(random_tensor({3, 70001}, 1) * 30, DType::i8);
+  const Tensor on_gpu = to(bytes, *gpu);
+  EXPECT_EQ(matmul(on_gpu, transpose(on_gpu)).to_vector<int32_t>(),
+            matmul(bytes, transpose(bytes)).to_vector<int32_t>());
+}
+
 TEST_F(Splitting, QuantizedRows) {
   const Tensor blocks = random_blocks(DType::q5_0, {2002, 96}, 1);
   const Tensor on_gpu = to(blocks, *gpu);

@@ -178,7 +178,7 @@ TEST(OpErrors, NameTheOpAndTheCause) {
 #define REFUSES(E, text, ...) EXPECT_TRUE(throws<E>([&] { __VA_ARGS__; }, text)) << #__VA_ARGS__
   REFUSES(ShapeError, "[matmul] inner sizes differ: (2, 3) and (4, 5)", matmul(x, ones({4, 5})));
   REFUSES(ShapeError, "[matmul] batches do not", matmul(ones({2, 1, 1}), ones({3, 1, 1})));
-  REFUSES(ArgumentError, "[matmul] a must be floating", matmul(ids, x));
+  REFUSES(ShapeError, "[matmul] both sides need an axis", matmul(ones({}), x));
   REFUSES(ShapeError, "[add] shapes (2, 3) and (2) do not broadcast", add(x, ids));
   REFUSES(ArgumentError, "must be a tensor", add(1, 2));
   REFUSES(ShapeError, "cannot infer the -1 of (-1, 4)", reshape(x, {-1, 4}));

@@ -127,6 +127,18 @@ CASES = [
     linear("repeat", ONE, lambda f, x: f(x, 3)),
     linear("repeat axis", CUBES_OR_EMPTY, lambda f, x: f(x, 2, axis=1)),
     like_numpy("repeat never", CUBES, lambda f, x: f(x, 0, axis=-1)),
+    linear("repeat counts", [[(2, 5, 3)], [(0, 5)]], lambda f, x: f(x, [0, 3, 1, 0, 2], axis=1)),
+    expression("Tensor.repeat", lambda x: x.repeat([2]), ONE),
+    *(
+        Case(
+            f"{name} {k}",
+            lambda x, name=name, k=k: getattr(weft, name)(len(x), k, x.shape[1], device=x.device),
+            lambda x, name=name, k=k: getattr(np, name)(len(x), k, x.shape[1]),
+            MATRICES,
+        )
+        for name in ("triu_indices", "tril_indices")
+        for k in (1, -3)
+    ),
     linear("tile", ONE, lambda f, x: f(x, (2, 3))),
     linear("tile many", [[(2, 1, 3, 2, 2)]], lambda f, x: f(x, (2, 1, 2, 3, 2, 2))),
     *(
