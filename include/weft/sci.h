@@ -5,6 +5,8 @@
 #include "weft/sci/fft.h"
 #include "weft/sci/linalg.h"
 #include "weft/sci/norms.h"
+#include "weft/sci/qmc.h"
+#include "weft/sci/random.h"
 #include "weft/sci/solvers.h"
 #include "weft/sci/sparse.h"
 #include "weft/sci/spectral.h"

@@ -1,10 +1,9 @@
-// New tensors, random ones included. weft/_creation.py gives NumPy's arguments to those in
+// New tensors. weft/_creation.py gives NumPy's arguments to those in
 // "layout".
 #include "weft/ops/creation.h"
 
 #include "binding.h"
 #include "weft/ops/grids.h"
-#include "weft/random.h"
 
 namespace weft::python {
 namespace {
@@ -55,22 +54,6 @@ const Family grids_family("layout", [](nb::module_& module) {
   module.def("meshgrid", [](const std::vector<Tensor>& vectors, bool swapped, bool sparse) {
     return meshgrid(vectors, swapped ? GridIndexing::xy : GridIndexing::ij, sparse);
   });
-});
-
-const Family random_family("random", [](nb::module_& module) {
-  using Draw = Tensor(const Shape&, double, double, DType, const Device&);
-  const auto bind = [&](const char* name, Draw* draw, const char* first, const char* second) {
-    module.def(
-        name,
-        [draw](double a, double b, const Shape& size, DType dtype, const Device& device) {
-          return draw(size, a, b, dtype, device);
-        },
-        nb::arg(first) = 0.0, nb::arg(second) = 1.0, "size"_a = nb::tuple(), "dtype"_a = "f32",
-        "device"_a = "cpu", no_gil);
-  };
-  bind("uniform", uniform, "low", "high");
-  bind("normal", normal, "loc", "scale");
-  module.def("seed", manual_seed, "seed"_a, "device"_a = "cpu", no_gil);
 });
 
 }  // namespace
