@@ -65,8 +65,13 @@ std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matr
 }
 
 GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs& args) {
+  // f16 holds every 8-bit float exactly.
+  const auto fits_half = [](const Tensor& x) {
+    return x.dtype() == DType::f16 || byte_size(x.dtype()) == 1;
+  };
   const bool matrices = capabilities.fragment_side() != 0 &&
-                        (args.b.dtype() == DType::f16 || is_quantized(args.b.dtype()));
+                        (args.b.dtype() == DType::f16 || is_quantized(args.b.dtype()) ||
+                         (fits_half(args.a) && fits_half(args.b)));
   const Shape sums = {args.b.size(0), args.a.size(1), args.b.size(2)};
   const int64_t k = args.a.size(2);
   // A longer run would lose accuracy, and pass lavapipe's limit on a thread's loops.
