@@ -28,7 +28,7 @@ def assert_fits(draws, law, low=0.0, high=1.0):
     expected = np.diff([0, *law.cdf(edges), 1]) * draws.size
     found = np.bincount(np.searchsorted(edges, draws), minlength=expected.size)
     assert stats.chisquare(found, expected).pvalue > LEAST_P
-    if np.isfinite(kurtosis := law.stats("k")) and kurtosis < 100:
+    if np.isfinite(kurtosis := law.stats(moments="k")) and kurtosis < 100:
         assert abs(draws.mean() - law.mean()) < 4.5 * law.std() / draws.size**0.5
         assert abs(draws.var() / law.var() - 1) < 4.5 * ((kurtosis + 2.01) / draws.size) ** 0.5
 

@@ -10,6 +10,7 @@ from .._convert import asarray
 from .._core import Tensor, ops
 from .._core import random as _native
 from .._dtype import DTypeLike, HostValue
+from .._select import take, take_along_axis
 from ._engines import BitGenerator, Philox, Seed, Size
 
 Values: TypeAlias = Tensor | HostValue | Sequence[Any]
@@ -226,7 +227,7 @@ class Generator:
         lines = ops.swapaxes(items, axis, -1)
         draw = self._draw(lines.shape[:-1], device=items.device)
         order = _native.permutation(lines.shape[-1], draw)
-        return ops.swapaxes(ops.take_along_axis(lines, order, -1), axis, -1)
+        return ops.swapaxes(take_along_axis(lines, order, -1), axis, -1)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         """Reorders a tensor, an array or a list in place."""
@@ -255,7 +256,7 @@ class Generator:
             )
         items = self._population(a, device)
         count = ops.swapaxes(items, axis, 0).shape[0]
-        return ops.take(items, self.choice(count, size, replace, p, device=items.device), axis)
+        return take(items, self.choice(count, size, replace, p, device=items.device), axis)
 
 
 def default_rng(seed: Seed | BitGenerator | Generator = None, device: str = "cpu") -> Generator:

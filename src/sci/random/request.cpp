@@ -129,7 +129,8 @@ Operand Request::whole(std::string_view name, const Operand& parameter) const {
   if (x.defined() && is_floating(x.dtype())) {
     fail<ArgumentError>(op, "{} must be integers, not {}", name, x.dtype());
   }
-  if (x.defined()) return device_.is_cpu() || byte_size(x.dtype()) < 8 ? x : cast(x, DType::u32);
+  if (x.defined() && kernel_device().is_cpu()) return to(x, Device::cpu());
+  if (x.defined()) return to(byte_size(x.dtype()) < 8 ? x : cast(x, DType::u32), device_);
   if (parameter.is_integer) return parameter;
   if (number != std::floor(number) || std::abs(number) >= 0x1p63) {
     fail<ArgumentError>(op, "{} must be an integer of 64 bits, not {}", name, number);
@@ -147,7 +148,7 @@ Tensor Request::sample(Law law, const Shape& shape, DType dtype, const Operand& 
     fail<UnsupportedError>(op, "{} draws are more than the 2^32 of one call", flat[0]);
   }
   HostStream* const stream = engine_.host_stream();
-  const Device place = stream != nullptr ? Device::cpu() : device_;
+  const Device place = kernel_device();
   const Tensor result = Tensor::empty(shape, dtype, place);
   if (result.numel() > 0) {
     const Tensor key =

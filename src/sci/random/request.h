@@ -44,7 +44,7 @@ class Request {
   double check(std::string_view name, const Operand& parameter, const Domain& domain) const;
   /// A tensor goes to the device, in the working dtype. Differentiable.
   Operand real(const Operand& parameter) const;
-  /// The same for integers.
+  /// Integers go to where the kernel runs.
   Operand whole(std::string_view name, const Operand& parameter) const;
 
   /// Draws, for parameters that broadcast to `shape`.
@@ -57,6 +57,8 @@ class Request {
   std::string_view op;
 
  private:
+  Device kernel_device() const { return engine_.counter() ? device_ : Device::cpu(); }
+
   Draw draw_;
   Device device_;
   Engine engine_;

@@ -82,7 +82,7 @@ class ChunkSampler {
           return each([&](double, double) { return next.uniform(); });
         return each([&](double, double) { return next.narrow_uniform(); });
       case Law::normal:
-        return each([&](double, double) { return next.normal(); });
+        return normals(next);
       case Law::exponential:
         return each([&](double, double) { return next.exponential(); });
       case Law::laplace:
@@ -92,8 +92,9 @@ class ChunkSampler {
           return a >= 1 ? a * std::exp(ratio(a)) : a == 0 ? 0 : std::exp(ratio(a) + std::log(a));
         });
       case Law::log_gamma:
-        return each(
-            [&](double a, double) { return std::max(ratio(a) + std::log(a), lowest_log()); });
+        return each([&](double a, double) {
+          return a == 0 ? lowest_log() : std::max(ratio(a) + std::log(a), lowest_log());
+        });
       case Law::beta:
         return each([&](double a, double b) {
           return 1 / (1 + std::exp(std::log(b) - std::log(a) - log_quotient(a, b)));
@@ -141,6 +142,26 @@ class ChunkSampler {
       values[i] = variate(a[i], b[i]);
     }
     cpu::store(values, count_, cpu::line_of(sampler_.out).from(first_));
+  }
+
+  /// Variates::normal, with its functions in vectors.
+  void normals(Variates<Words>& next) {
+    double radii[cpu::chunk_size];
+    double angles[cpu::chunk_size];
+    const auto apply = [&](Formula formula, double* x, const double* y = nullptr) {
+      cpu::fastest_formula<double>(formula)(x, y, nullptr, x, count_);
+    };
+    for (int64_t i = 0; i < count_; ++i) {
+      start(i);
+      radii[i] = next.coarse();
+      angles[i] = next.angle();
+    }
+    apply(Formula::log, radii);
+    for (int64_t i = 0; i < count_; ++i) radii[i] *= -2;
+    apply(Formula::sqrt, radii);
+    apply(Formula::cos, angles);
+    apply(Formula::multiply, radii, angles);
+    cpu::store(radii, count_, cpu::line_of(sampler_.out).from(first_));
   }
 
   template <class T>

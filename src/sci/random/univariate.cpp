@@ -165,7 +165,7 @@ Tensor integers(const Operand& low, const Operand& high, const Draw& draw, bool 
       dtype_for_bounds(request, low.tensor.defined() ? low : lowest,
                        high.tensor.defined() ? high : highest, endpoint, draw.dtype);
   if (!endpoint && highest.tensor.defined()) {
-    highest = cast(highest.tensor, request.device().is_cpu() ? DType::i64 : DType::i32) - 1;
+    highest = cast(highest.tensor, highest.tensor.device().is_cpu() ? DType::i64 : DType::i32) - 1;
   } else if (!endpoint) {
     --highest.integer_bits;
   }

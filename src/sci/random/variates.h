@@ -39,12 +39,17 @@ class Variates {
   /// In [0, 1).
   double uniform() { return static_cast<double>(words_.next64() >> 11) * 0x1p-53; }
   float narrow_uniform() { return static_cast<float>(words_.next32() >> 8) * 0x1p-24F; }
+  // Both are above 0.
+  double coarse() { return (words_.next32() + 0.5) * 0x1p-32; }
+  double fine() { return (static_cast<double>(words_.next64()) + 0.5) * 0x1p-64; }
+  double angle() { return 2 * std::numbers::pi * (coarse() - 0.5); }
+
   double exponential() { return -std::log1p(-std::min(fine(), 1 - 0x1p-53)); }
   bool bernoulli(double p) { return uniform() < p; }
 
   double normal() {
     const double radius = std::sqrt(-2 * std::log(coarse()));
-    return radius * std::cos(2 * std::numbers::pi * (coarse() - 0.5));
+    return radius * std::cos(angle());
   }
 
   double laplace() {
@@ -142,10 +147,6 @@ class Variates {
   struct Hat {
     double a, b, shift, sure_below, height;
   };
-
-  // Both are above 0.
-  double coarse() { return (words_.next32() + 0.5) * 0x1p-32; }
-  double fine() { return (static_cast<double>(words_.next64()) + 0.5) * 0x1p-64; }
 
   /// The count whose probabilities start at `mass` and grow by (gain - loss k) / (k + 1). Working
   /// from the tail, 1 - mass, keeps a tiny one exact.

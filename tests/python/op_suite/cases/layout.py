@@ -163,5 +163,4 @@ NOT_OPS = {
     *("empty", "zeros", "ones", "arange", "shares_memory"),
     *("devices", "synchronize", "memory_in_use", "set_max_memory"),
     *("set_cpu_threads", "cpu_threads"),
-    *("random.normal", "random.uniform", "random.seed"),
 }
