@@ -2,6 +2,8 @@
 #pragma once
 
 #include "weft/ops.h"
+#include "weft/sci/decomposition.h"
+#include "weft/sci/distance.h"
 #include "weft/sci/fft.h"
 #include "weft/sci/linalg.h"
 #include "weft/sci/norms.h"

@@ -1,6 +1,18 @@
 """Tensors, training and language models on any GPU and on the CPU."""
 
-from . import autograd, errors, fft, linalg, nn, optim, random, sparse, stats
+from . import (
+    autograd,
+    decomposition,
+    errors,
+    fft,
+    linalg,
+    nn,
+    optim,
+    random,
+    sparse,
+    spatial,
+    stats,
+)
 from ._convert import asarray, from_dlpack, tensor
 from ._core import Tensor
 from ._core import version as __version__
@@ -19,5 +31,6 @@ from .errors import Error
 from .files import load_safetensors, safetensors_metadata, save_safetensors
 from .generation import Generation, Token
 from .models import Evaluation, Model, create_model, load_model
+from .spatial.distance import cdist, pdist, squareform
 from .text import ChatTemplate, Tokenizer, load_tokenizer, train_tokenizer
 from .training import RunSummary, TrainingRun, train

@@ -3,4 +3,5 @@
 from ..errors import LinAlgError as LinAlgError
 from ._factors import *
 from ._norms import *
+from ._products import *
 from ._solvers import *

@@ -153,6 +153,8 @@ CASES = [
     linear("diagonal", STACKS, lambda f, x: f(x, 2, -1, 0)),
     Case("diag_embed", lambda x: weft.diag_embed(x, -1, 0, -1), embedded, STACKS, gradient=True),
     linear("trace", STACKS, lambda f, x: f(x, 1)),
+    like_numpy("linalg.diagonal", STACKS, lambda f, x: f(x, offset=1)),
+    like_numpy("linalg.trace", STACKS),
     linear("triu", [*STACKS, *VECTORS], lambda f, x: f(x, 1)),
     linear("tril", [*STACKS, *VECTORS], lambda f, x: f(x, -2)),
     expression("Tensor.flatten", lambda x: x.flatten(), ONE),

@@ -1,0 +1,3 @@
+"""Distances between points, under scipy.spatial's names."""
+
+from . import distance as distance
