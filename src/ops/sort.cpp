@@ -1,6 +1,8 @@
 // Sorting along an axis.
 #include "core/order_kernel_args.h"
 #include "ops/shared.h"
+#include "weft/ops/complex.h"
+#include "weft/ops/index.h"
 #include "weft/ops/order.h"
 
 namespace weft {
@@ -32,11 +34,26 @@ Sorted sort_real(std::string_view op, const Tensor& x, int axis, Order order, So
   return sorted;
 }
 
+/// By real part and then imaginary part, with NumPy's places for NaN: stable sorts, the last first.
+Tensor complex_order(std::string_view op, const Tensor& x, int axis, Order order) {
+  const Tensor nan_class = cast(isnan(real(x)), DType::u8) * 2 + isnan(imag(x));
+  Tensor indices = sort_real(op, imag(x), axis, order, SortResults::indices).indices;
+  for (const Tensor& key : {real(x), nan_class}) {
+    const Tensor arranged = take_along_axis(key, indices, axis);
+    indices = take_along_axis(
+        indices, sort_real(op, arranged, axis, order, SortResults::indices).indices, axis);
+  }
+  return indices;
+}
+
 Sorted sort_any(std::string_view op, const Tensor& x, int axis, Order order, SortResults wanted) {
   check_not_quantized(op, x.dtype());
   axis = checked_axis(op, x.shape(), axis);
-  if (is_complex(x.dtype())) fail<UnsupportedError>(op, "{} has no order", x.dtype());
-  return sort_real(op, x, axis, order, wanted);
+  if (!is_complex(x.dtype()) && !any_tracked(x)) return sort_real(op, x, axis, order, wanted);
+  const Tensor indices = is_complex(x.dtype())
+                             ? complex_order(op, detach(x), axis, order)
+                             : sort_real(op, x, axis, order, SortResults::indices).indices;
+  return {wanted == SortResults::indices ? Tensor() : take_along_axis(x, indices, axis), indices};
 }
 
 }  // namespace

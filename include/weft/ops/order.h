@@ -23,6 +23,7 @@ struct Sorted {
 };
 
 // Every sort is stable in either order. NaN counts as the largest value, and -0 equals 0.
+// Complex numbers go by their real parts, and then by their imaginary ones.
 Tensor sort(const Tensor& x, int axis = -1, Order order = Order::ascending);
 Tensor argsort(const Tensor& x, int axis = -1, Order order = Order::ascending);
 Sorted sort_with_indices(const Tensor& x, int axis = -1, Order order = Order::ascending);

@@ -89,6 +89,9 @@ def assert_close(ours, expected, case, dtype):
         tolerance += EPSILONS["f16"]
     exact = expected.astype("c16" if values.dtype.kind == "c" else "f8")
     rounded = weft.tensor(exact).astype(ours.dtype).numpy()  # it may overflow
+    if values.dtype.kind == "c" and np.isinf(rounded).any():
+        # NumPy would demand equality of the finite part beside an infinite one.
+        values, rounded = (np.stack([x.real, x.imag]) for x in (values, rounded))
     np.testing.assert_allclose(values, rounded, rtol=tolerance, atol=tolerance * case.floor)
 
 

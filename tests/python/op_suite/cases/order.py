@@ -24,15 +24,37 @@ def few_zeros(values, rng):
 
 
 CASES = [
-    like_numpy("cumsum", ONE, dtypes="f32 i8 f64", floor=10),  # sums grow, and then cancel
+    like_numpy(
+        "cumsum", ONE, dtypes="f32 i8 f64 c64", gradient=True, floor=10
+    ),  # sums grow, and then cancel
     like_numpy("cumsum columns", COLUMNS, lambda f, x: f(x, 0)),
-    like_numpy("cumprod", LINES[:-1], lambda f, x: f(x, -1), values=(near_one,), dtypes="f32 i32"),
-    like_numpy("cumprod zeros", [[(9, 7)]], lambda f, x: f(x, 1), values=(few_zeros,)),
+    like_numpy(
+        "cumprod",
+        LINES[:-1],
+        lambda f, x: f(x, -1),
+        values=(near_one,),
+        dtypes="f32 i32",
+        gradient=True,
+    ),
+    like_numpy(
+        "cumprod zeros", [[(9, 7)]], lambda f, x: f(x, 1), values=(few_zeros,), gradient=True
+    ),
+    # Which part of an infinite complex product is NaN depends on the order of the factors.
+    like_numpy(
+        "cumprod complex", [[(67,)]], values=(near_one,), dtypes="c64", gradient=True, nan=False
+    ),
     Case(
         "cummax", lambda x: weft.cummax(x, 1), lambda x: np.maximum.accumulate(x, 1), CUBES_OR_EMPTY
     ),
-    Case("cummin", lambda x: weft.cummin(x, -1), lambda x: np.minimum.accumulate(x, -1), LINES),
-    like_numpy("sort", LINES, dtypes="f32 f16 i8 u64 f64"),
+    Case(
+        "cummin",
+        lambda x: weft.cummin(x, -1),
+        lambda x: np.minimum.accumulate(x, -1),
+        LINES[:-1],
+        gradient=True,
+    ),
+    like_numpy("sort", LINES, dtypes="f32 f16 u64 f64 c128"),
+    like_numpy("sort columns", COLUMNS, lambda f, x: f(x, 0), dtypes="f32 i8", gradient=True),
     like_numpy("sort flat", ONE, lambda f, x: f(x, axis=None)),
     like_numpy(
         "argsort", LINES, lambda f, x: f(x, kind="stable"), values=(with_ties,), dtypes="f32 i64"
@@ -40,5 +62,5 @@ CASES = [
     like_numpy(
         "argsort columns", COLUMNS, lambda f, x: f(x, 0, "stable"), values=(between(-9, 9),)
     ),
-    Case("topk", lambda x: weft.topk(x, 3), lambda x: largest(x, 3), LINES[3:]),
+    Case("topk", lambda x: weft.topk(x, 3), lambda x: largest(x, 3), LINES[3:], gradient=True),
 ]
