@@ -34,6 +34,7 @@ constexpr PythonMethod python_methods[] = {
     {"__reduce__", "(self) -> tuple[typing.Any, ...]"},
     {"__array__",
      "(self, dtype: typing.Any = None, copy: bool | None = None) -> weft._dtype.Array"},
+    {"__array_function__", "(self, *arguments: typing.Any) -> typing.Any"},
     {"__dlpack__", "(self, **options: typing.Any) -> typing.Any"},
     {"__dlpack_device__", "(self) -> tuple[int, int]"},
 };

@@ -29,6 +29,7 @@ from .autograd import enable_grad, grad, is_grad_enabled, no_grad
 from .chat import Chat, Reply
 from .errors import Error
 from .files import load_safetensors, safetensors_metadata, save_safetensors
+from .fitting import Epoch, fit
 from .generation import Generation, Token
 from .models import Evaluation, Model, create_model, load_model
 from .spatial.distance import cdist, pdist, squareform

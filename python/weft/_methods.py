@@ -38,6 +38,18 @@ def __array__(x: Tensor, dtype: Any = None, copy: bool | None = None) -> NDArray
     return result
 
 
+def _as_arrays(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(_as_arrays, value))
+    return __array__(value) if isinstance(value, Tensor) else value
+
+
+def __array_function__(x: Tensor, function: Any, types: Any, args: Any, keywords: Any) -> Any:
+    """NumPy's functions treat a tensor as the array of its values, as its ufuncs do."""
+    plain = getattr(function, "_implementation", function)  # which does not ask again
+    return plain(*_as_arrays(args), **{name: _as_arrays(each) for name, each in keywords.items()})
+
+
 def numpy(x: Tensor) -> NDArray[Any]:
     return __array__(x, copy=True)
 

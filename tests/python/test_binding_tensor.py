@@ -214,3 +214,12 @@ def test_custom_gradients():
     assert result.tolist() == [1.5, 5] and weft.grad(result.sum(), x).tolist() == [1.5, 2.5]
     with pytest.raises(ZeroDivisionError):
         weft.autograd.custom_gradient(weft.exp, lambda *_: 1 / 0)(x).sum().backward()
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_numpy_functions_take_tensors(device):
+    values = np.float32([[3, 1], [2, 5]])
+    x = weft.tensor(values, device)
+    assert np.sum(x) == 11 and np.max(x, axis=0).tolist() == [3, 5]
+    np.testing.assert_array_equal(np.concatenate([x, values]), np.tile(values, (2, 1)))
+    np.testing.assert_array_equal(np.clip(values, a_min=x.T, a_max=4), np.clip(values, values.T, 4))
