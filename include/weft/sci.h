@@ -12,4 +12,5 @@
 #include "weft/sci/solvers.h"
 #include "weft/sci/sparse.h"
 #include "weft/sci/spectral.h"
+#include "weft/sci/stats.h"
 #include "weft/sci/two_four.h"

@@ -95,5 +95,20 @@ const Family indexing_family("indexing", [](nb::module_& module) {
   module.def("unique_parts", unique_parts, "x"_a, "axis"_a.none(), "equal_nan"_a, no_gil);
 });
 
+// Beside the elementwise `where`.
+const Family coordinates_family("ops", [](nb::module_& module) {
+  module.def(
+      "where",
+      [](const Tensor& condition) {
+        std::vector<Tensor> coordinates;
+        {
+          const WithoutGil unlocked;
+          coordinates = nonzero(condition);
+        }
+        return nb::typed<nb::tuple, Tensor, nb::ellipsis>(nb::tuple(nb::cast(coordinates)));
+      },
+      "condition"_a);
+});
+
 }  // namespace
 }  // namespace weft::python

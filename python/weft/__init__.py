@@ -25,6 +25,7 @@ from ._products import *
 from ._search import *
 from ._select import *
 from ._shape import *
+from ._statistics import *
 from .autograd import enable_grad, grad, is_grad_enabled, no_grad
 from .chat import Chat, Reply
 from .errors import Error

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _products, _shape
+from . import _products, _search, _select, _shape, _statistics
 from ._convert import tensor
 from ._core import Tensor, dlpack, ops
 from ._indexing import get_item, set_item
@@ -17,6 +17,11 @@ dot = _products.dot
 repeat = _shape.repeat
 __getitem__ = get_item
 __setitem__ = set_item
+take, nonzero, masked_fill = _select.take, _select.nonzero, _select.masked_fill
+gather, index_select = _select.gather, _select.index_select
+scatter, scatter_add = _select.scatter, _select.scatter_add
+searchsorted = _search.searchsorted
+var, std = _statistics.var, _statistics.std
 
 _DLPACK_CPU = (1, 0)
 _DLPACK_WEBGPU = 15
@@ -70,6 +75,10 @@ def reshape(x: Tensor, *shape: Any) -> Tensor:
 
 def transpose(x: Tensor, *axes: Any) -> Tensor:
     return ops.transpose(x, axes[0] if len(axes) == 1 else axes or None)
+
+
+def compress(x: Tensor, condition: Any, axis: int | None = None) -> Tensor:
+    return _select.compress(condition, x, axis)
 
 
 def __len__(x: Tensor) -> int:

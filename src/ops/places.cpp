@@ -5,6 +5,7 @@
 
 #include "core/index_kernel_args.h"
 #include "weft/ops/creation.h"
+#include "weft/ops/reduce.h"
 
 namespace weft::ops {
 namespace {
@@ -40,8 +41,11 @@ IndexedElements locate(const Tensor& x, const Places& places) {
     const auto axis = static_cast<int>(layout.indexed[i]);
     const int64_t size = x.size(axis);
     Tensor entries = places.indices[i];
-    if (!x.device().is_cpu()) entries = clamp(entries, -size, size - 1);  // unchecked there
-    entries = multiply_add(entries < 0, size, entries);
+    const bool is_checked = x.device().is_cpu();
+    if (!is_checked) entries = clamp(entries, -size, size - 1);
+    if (!is_checked || min(entries).item<int32_t>() < 0) {
+      entries = multiply_add(entries < 0, size, entries);
+    }
     offsets = multiply_add(entries, size > 1 ? x.stride(axis) / unit : 0, offsets);
   }
   return {first, view::broadcast(offsets.tensor, layout.chosen), span / unit + 1, unit};
@@ -167,7 +171,8 @@ Tensor mean_at_places(const Tensor& x, const Places& places, const Tensor& value
   const Tensor sums = write_places(cast(x, dtype), places, values, Combine::sum, include_self);
   const Tensor counts =
       write_places(ones(x.shape(), DType::i32, x.device()), places, 1, Combine::sum, include_self);
-  return cast(is_integer(dtype) ? floor(sums / counts) : sums / counts, x.dtype());
+  return cast(is_integer(dtype) ? floor_divide(sums, cast(counts, dtype)) : sums / counts,
+              x.dtype());
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "weft/ops/reduce.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "ops/reduction_plan.h"
 #include "ops/shared.h"
 #include "weft/ops/complex.h"
 #include "weft/ops/creation.h"
@@ -14,97 +16,78 @@ using namespace ops;
 
 namespace {
 
-/// A shape's axes, sorted into those that are reduced and those that stay.
-struct Plan {
-  Plan(std::string_view name, const Tensor& x, const Axes& axes, bool keepdims)
-      : op(name), shape(x.shape()), kept_shape(shape) {
-    check_not_quantized(op, x.dtype());
-    unsigned chosen = axes.list ? 0 : ~0U;
-    for (const int64_t axis : axes.list.value_or(Shape{})) {
-      const unsigned bit = 1U << checked_axis(op, shape, axis);
-      if ((chosen & bit) != 0) fail<ShapeError>(op, "axes {} repeat one", *axes.list);
-      chosen |= bit;
-    }
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      const bool is_reduced = (chosen >> axis & 1) != 0;
-      if (is_reduced) {
-        reduced.push_back(axis);
-        count *= shape[axis];
-        kept_shape[axis] = 1;
-      }
-      if (!is_reduced || keepdims) result_shape.push_back(kept_shape[axis]);
-    }
-  }
-
-  /// x as (outer, count, inner): a view if the reduced axes are neighbours and the strides allow.
-  Tensor gather(const Tensor& x) const {
-    const int64_t last = reduced.rank() > 0 ? reduced[-1] : -1;
-    Shape order;
-    int64_t outer = 1;
-    for (int axis = 0; axis <= last; ++axis) {
-      if (std::find(reduced.begin(), reduced.end(), axis) != reduced.end()) continue;
-      order.push_back(axis);
-      outer *= shape[axis];
-    }
-    for (const int64_t axis : reduced) order.push_back(axis);
-    for (int64_t axis = last + 1; axis < shape.rank(); ++axis) order.push_back(axis);
-    return view::reshape(view::permute(x, order), {outer, count, kept_shape.numel() / outer});
-  }
-
-  /// A result, spread back over the input's shape.
-  Tensor spread(const Tensor& result) const {
-    return broadcast_to(reshape(result, kept_shape), shape);
-  }
-
-  std::string_view op;
-  Shape shape;
-  Shape kept_shape;  // with the reduced axes at size 1
-  Shape result_shape;
-  Shape reduced;
-  int64_t count = 1;
+/// What the kernel is told beside its tensors.
+struct Totalling {
+  double scale = 1;
+  Tensor centre;  // an element for each result
 };
 
-Tensor run(Reduction reduction, const Tensor& x, const Plan& plan, DType dtype, double scale = 1) {
+/// Axes that are not neighbours would have to be copied together, so the longest goes first, alone.
+std::optional<int> first_stage_axis(const ReductionPlan& plan) {
+  const Shape& axes = plan.reduced;
+  if (axes.rank() < 2 || axes[-1] - axes[0] < axes.rank() || plan.shape.numel() < 65536) return {};
+  const int longest = static_cast<int>(
+      *std::ranges::max_element(axes, {}, [&](int axis) { return plan.shape[axis]; }));
+  return plan.shape[longest] >= 8 ? std::optional(longest) : std::nullopt;
+}
+
+Tensor run(Reduction reduction, const Tensor& x, const ReductionPlan& plan, DType dtype,
+           const Totalling& totalling = {}) {
+  const bool totals = reduction == Reduction::sum || reduction == Reduction::sum_of_squares;
+  const bool finds_index = reduction == Reduction::argmax || reduction == Reduction::argmin;
   if (is_complex(x.dtype()) && reduction != Reduction::sum) {
     fail<UnsupportedError>(plan.op, "it does not work on {}, which is complex", x.dtype());
   }
-  if (plan.count == 0 && reduction != Reduction::sum) {
+  if (plan.count == 0 && !totals) {
     fail<ShapeError>(plan.op, "axes {} of {} have no elements", plan.reduced, plan.shape);
   }
+  if (const auto axis = first_stage_axis(plan);
+      axis && !finds_index && !totalling.centre.defined()) {
+    const DType wide =
+        is_floating(dtype) && !is_floating(x.dtype()) ? measuring_dtype(x) : compute_dtype(dtype);
+    const Tensor partial = run(reduction, x, ReductionPlan(plan.op, x, *axis, true), wide);
+    const ReductionPlan rest(plan.op, partial, plan.reduced, true);
+    return view::reshape(run(reduction, partial, rest, dtype, totalling), plan.result_shape);
+  }
+
   Tensor result = Tensor::empty(plan.result_shape, dtype, x.device());
   if (x.numel() == 0) {
-    view::fill(result, 0 * scale);  // the mean of nothing is NaN
+    view::fill(result, 0 * totalling.scale);  // the mean of nothing is NaN
     return result;
   }
-  Tensor grouped = plan.gather(x);
+  Tensor grouped = plan.grouped(x, !finds_index);
   Tensor out = result;
   if (is_complex(dtype)) {  // the parts add up apart
     grouped =
         view::reshape(view::as_real(grouped), {grouped.size(0), plan.count, 2 * grouped.size(2)});
     out = view::reinterpret(result, real_dtype(dtype));
   }
+  const Shape results = {grouped.size(0), grouped.size(2)};
+  const Tensor& centre = totalling.centre;
   backend_of(x).reduce({.reduction = reduction,
                         .x = grouped,
-                        .out = view::reshape(out, {grouped.size(0), grouped.size(2)}),
-                        .scale = scale});
+                        .out = view::reshape(out, results),
+                        .scale = totalling.scale,
+                        .centre = centre.defined() ? view::reshape(centre, results) : centre});
   return result;
 }
 
-Tensor scaled_sum(const Tensor& x, const Plan& plan, double scale) {
-  const DType dtype = is_floating(x.dtype()) ? x.dtype() : compute_dtype(x.dtype());
+DType total_dtype(DType dtype) { return is_floating(dtype) ? dtype : compute_dtype(dtype); }
+
+Tensor scaled_sum(const Tensor& x, const ReductionPlan& plan, double scale) {
   return record_linear(
-      plan.op, x, run(Reduction::sum, x, plan, dtype, scale),
+      plan.op, x, run(Reduction::sum, x, plan, total_dtype(x.dtype()), {scale}),
       [&](const Tensor& t) { return scaled_sum(t, plan, scale); },
       [plan, scale](const Tensor& g) { return plan.spread(scale == 1 ? g : g * scale); });
 }
 
 /// Each element's share of an extreme: 1 over the number that tie for it, or 0.
-Tensor shares(const Tensor& x, const Tensor& extremes, const Plan& plan) {
+Tensor shares(const Tensor& x, const Tensor& extremes, const ReductionPlan& plan) {
   const Tensor wins = cast(x == plan.spread(detach(extremes)), compute_dtype(x.dtype()));
   return wins / plan.spread(scaled_sum(wins, plan, 1));
 }
 
-Tensor extreme(Reduction reduction, const Tensor& x, const Plan& plan) {
+Tensor extreme(Reduction reduction, const Tensor& x, const ReductionPlan& plan) {
   Tensor result = run(reduction, x, plan, x.dtype());
   if (!any_tracked(x)) return result;
   const auto backward = [plan](Backward& pass) {
@@ -116,15 +99,40 @@ Tensor extreme(Reduction reduction, const Tensor& x, const Plan& plan) {
   return record(result, {plan.op, {x}, {x, result}, backward, tangent});
 }
 
-Tensor position(Reduction reduction, const Tensor& x, const Plan& plan) {
+Tensor position(Reduction reduction, const Tensor& x, const ReductionPlan& plan) {
   if (plan.count > INT32_MAX) {
     fail<UnsupportedError>(plan.op, "{} elements are more than i32 counts", plan.count);
   }
   return run(reduction, x, plan, DType::i32);
 }
 
-Tensor as_real(const Tensor& x) {
-  return is_floating(real_dtype(x.dtype())) ? x : cast(x, DType::f32);
+/// Squares are summed about a guess at the mean, and then corrected for how far off it was. The
+/// mean of a 32nd of the elements is within 6 standard deviations, so little can cancel.
+Tensor variance_by_kernels(const Tensor& x, const ReductionPlan& plan, double freedom) {
+  const DType dtype = measuring_dtype(x);
+  const auto count = static_cast<double>(plan.count);
+  const Tensor grouped = plan.grouped(x, true);
+  const Tensor sample =
+      view::narrow(grouped, 1, 0, std::max(std::min<int64_t>(plan.count, 256), plan.count / 32));
+  const Tensor guess = run(Reduction::sum, sample, ReductionPlan(plan.op, sample, 1, false), dtype,
+                           {1 / static_cast<double>(sample.size(1))});
+  const ReductionPlan whole(plan.op, grouped, 1, false);
+  const Tensor error = run(Reduction::sum, grouped, whole, dtype,
+                           {freedom > 0 ? 1 / std::sqrt(count * freedom) : 0, guess});
+  const Tensor squares =
+      run(Reduction::sum_of_squares, grouped, whole, dtype, {1 / freedom, guess});
+  return view::reshape(maximum(squares - square(error), 0), plan.result_shape);
+}
+
+/// Halves are multiplied until one entry is left. That has derivatives without a division, and so
+/// at zeros too.
+Tensor product_by_halves(const Tensor& x, const ReductionPlan& plan) {
+  Tensor factors = widened(plan.lines(x));
+  for (int64_t n = plan.count; n > 1; n = factors.size(1)) {
+    const Tensor pairs = slice(factors, 1, 0, n / 2) * slice(factors, 1, n - n / 2);
+    factors = n % 2 == 0 ? pairs : concat({pairs, slice(factors, 1, n / 2, n - n / 2)}, 1);
+  }
+  return reshape(cast(clone(factors), x.dtype()), plan.result_shape);
 }
 
 }  // namespace
@@ -139,62 +147,58 @@ Tensor ops::sum_to(const Tensor& x, const Shape& shape) {
 }
 
 Tensor sum(const Tensor& x, const Axes& axes, bool keepdims) {
-  return scaled_sum(x, Plan("sum", x, axes, keepdims), 1);
+  return scaled_sum(x, ReductionPlan("sum", x, axes, keepdims), 1);
 }
 
 Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
-  const Plan plan("mean", x, axes, keepdims);
-  return scaled_sum(as_real(x), plan, 1 / static_cast<double>(plan.count));
+  const ReductionPlan plan("mean", x, axes, keepdims);
+  const double scale = 1 / static_cast<double>(plan.count);
+  const DType dtype = mean_dtype(x.dtype());
+  return dtype == x.dtype() ? scaled_sum(x, plan, scale)
+                            : run(Reduction::sum, x, plan, dtype, {scale});
 }
 
 Tensor var(const Tensor& x, const Axes& axes, bool keepdims, int ddof) {
-  const Plan plan("var", x, axes, keepdims);
+  const ReductionPlan plan("var", x, axes, keepdims);
   if (is_complex(x.dtype())) {
     return var(weft::real(x), axes, keepdims, ddof) + var(imag(x), axes, keepdims, ddof);
   }
-  const Tensor real = as_real(x);
-  const Tensor wide = widened(real);
   const auto freedom = static_cast<double>(std::max<int64_t>(plan.count - ddof, 0));
-  return cast(scaled_sum(square(wide - mean(wide, axes, true)), plan, 1 / freedom), real.dtype());
+  if (x.numel() > 0 && !any_tracked(x)) {
+    return cast(variance_by_kernels(x, plan, freedom), mean_dtype(x.dtype()));
+  }
+  // The second step takes out the rounding of the first mean.
+  Tensor centred = as_measurements(x);
+  for (int step = 0; step < 2; ++step) centred = centred - mean(centred, axes, true);
+  return cast(scaled_sum(square(centred), plan, 1 / freedom), mean_dtype(x.dtype()));
 }
 
 Tensor max(const Tensor& x, const Axes& axes, bool keepdims) {
-  return extreme(Reduction::max, x, Plan("max", x, axes, keepdims));
+  return extreme(Reduction::max, x, ReductionPlan("max", x, axes, keepdims));
 }
 
 Tensor min(const Tensor& x, const Axes& axes, bool keepdims) {
-  return extreme(Reduction::min, x, Plan("min", x, axes, keepdims));
+  return extreme(Reduction::min, x, ReductionPlan("min", x, axes, keepdims));
 }
 
 Tensor argmax(const Tensor& x, const Axes& axes, bool keepdims) {
-  return position(Reduction::argmax, x, Plan("argmax", x, axes, keepdims));
+  return position(Reduction::argmax, x, ReductionPlan("argmax", x, axes, keepdims));
 }
 
 Tensor argmin(const Tensor& x, const Axes& axes, bool keepdims) {
-  return position(Reduction::argmin, x, Plan("argmin", x, axes, keepdims));
+  return position(Reduction::argmin, x, ReductionPlan("argmin", x, axes, keepdims));
 }
 
 Tensor prod(const Tensor& x, const Axes& axes, bool keepdims) {
-  const Plan plan("prod", x, axes, keepdims);
-  const DType dtype = is_floating(x.dtype()) ? x.dtype() : compute_dtype(x.dtype());
+  const ReductionPlan plan("prod", x, axes, keepdims);
   if (x.numel() == 0) return scaled_sum(x, plan, 1) + 1;
-  // Halves are multiplied until one entry is left. That has derivatives without a division, and
-  // so at zeros too.
-  Tensor factors = widened(x);
-  for (const int64_t axis : plan.reduced) {
-    const auto along = static_cast<int>(axis);
-    for (int64_t n = factors.size(along); n > 1; n = factors.size(along)) {
-      const Tensor pairs = slice(factors, along, 0, n / 2) * slice(factors, along, n - n / 2);
-      factors =
-          n % 2 == 0 ? pairs : concat({pairs, slice(factors, along, n / 2, n - n / 2)}, along);
-    }
-  }
-  return reshape(cast(plan.count == 1 ? clone(factors) : factors, dtype), plan.result_shape);
+  if (any_tracked(x) || is_complex(x.dtype())) return product_by_halves(x, plan);
+  return run(Reduction::product, x, plan, total_dtype(x.dtype()));
 }
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, bool keepdims) {
-  const Plan plan("logsumexp", x, axes, keepdims);
-  const Tensor real = as_real(x);
+  const ReductionPlan plan("logsumexp", x, axes, keepdims);
+  const Tensor real = cast(x, mean_dtype(x.dtype()));
   if (plan.count == 0) {
     return scaled_sum(real, plan, 1) - std::numeric_limits<double>::infinity();
   }

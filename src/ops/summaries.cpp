@@ -1,7 +1,7 @@
 // Reductions that are built from the others. reduce.cpp has `prod`.
 #include "weft/ops/summaries.h"
 
-#include <limits>
+#include <cmath>
 
 #include "ops/truth.h"
 
@@ -14,17 +14,19 @@ namespace {
 bool may_hold_nan(const Tensor& x) { return is_floating(x.dtype()) || is_complex(x.dtype()); }
 
 Tensor with_nan_as(const Tensor& x, double value) {
-  return may_hold_nan(x) ? where(not_equal(x, x), value, x) : x;
+  return may_hold_nan(x) ? where(isnan(x), value, x) : x;
 }
 
-/// `extreme` is max or min, and `loser` never wins it.
-Tensor extreme_of_numbers(decltype(&max) extreme, double loser, const Tensor& x, const Axes& axes,
-                          bool keepdims) {
-  if (!is_floating(x.dtype())) return extreme(x, axes, keepdims);
-  const Tensor missing = not_equal(x, x);
-  const Tensor best = extreme(where(missing, loser, widened(x)), axes, keepdims);
-  return cast(where(all(missing, axes, keepdims), std::numeric_limits<double>::quiet_NaN(), best),
-              x.dtype());
+Tensor extreme_of_numbers(bool largest, const Tensor& x, const Axes& axes, bool keepdims) {
+  const auto extreme = [&](const Tensor& values) {
+    return largest ? max(values, axes, keepdims) : min(values, axes, keepdims);
+  };
+  if (!is_floating(x.dtype())) return extreme(x);
+  const double loser = largest ? -INFINITY : INFINITY;
+  const Tensor best = extreme(largest ? fmax(widened(x), loser) : fmin(widened(x), loser));
+  // Only such a result can come from nothing but NaN.
+  if (x.device().is_cpu() && !any(best == loser).item<bool>()) return cast(best, x.dtype());
+  return cast(where(all(isnan(x), axes, keepdims), NAN, best), x.dtype());
 }
 
 }  // namespace
@@ -54,17 +56,17 @@ Tensor nanprod(const Tensor& x, const Axes& axes, bool keepdims) {
 
 Tensor nanmean(const Tensor& x, const Axes& axes, bool keepdims) {
   if (!may_hold_nan(x)) return mean(x, axes, keepdims);
-  const Tensor missing = not_equal(x, x);
+  const Tensor missing = isnan(x);
   const Tensor total = sum(where(missing, 0, widened(x)), axes, keepdims);
-  return cast(total / sum(missing == 0, axes, keepdims), x.dtype());
+  return cast(total / sum(logical_not(missing), axes, keepdims), x.dtype());
 }
 
 Tensor nanmax(const Tensor& x, const Axes& axes, bool keepdims) {
-  return extreme_of_numbers(max, -std::numeric_limits<double>::infinity(), x, axes, keepdims);
+  return extreme_of_numbers(true, x, axes, keepdims);
 }
 
 Tensor nanmin(const Tensor& x, const Axes& axes, bool keepdims) {
-  return extreme_of_numbers(min, std::numeric_limits<double>::infinity(), x, axes, keepdims);
+  return extreme_of_numbers(false, x, axes, keepdims);
 }
 
 }  // namespace weft

@@ -19,7 +19,7 @@ Tensor differs_from_last(const Tensor& sorted, bool equal_nan) {
   const Tensor comparable = cast(detach(sorted), compute_dtype(sorted.dtype()));
   const Tensor previous = slice(comparable, -1, 0, -1);
   Tensor differs = slice(comparable, -1, 1) != previous;
-  if (equal_nan && is_floating(sorted.dtype())) differs = differs > not_equal(previous, previous);
+  if (equal_nan && is_floating(sorted.dtype())) differs = differs > isnan(previous);
   return pad(differs, {{.before = 1}}, 1);
 }
 
@@ -77,7 +77,7 @@ Unique distinct_elements(const Tensor& flat, bool equal_nan) {
   if (flat.numel() == 0) return no_runs(flat);
   if (is_complex(flat.dtype())) {
     Tensor parts = view::transpose(view::as_real(flat));
-    if (equal_nan) parts = where(any(not_equal(parts, parts), 0), NAN, parts);
+    if (equal_nan) parts = where(any(isnan(parts), 0), NAN, parts);
     return distinct_entries(flat, 0, parts, equal_nan);
   }
   const Sorted sorted = sort_with_indices(detach(flat));

@@ -46,14 +46,14 @@ void check_indexing(const Device& device, int32_t n) {
   const Tensor row_numbers = drawn_integers({rows}, 0, rows);
 
   expect_as_on_cpu(device, "take", {data, places}, [](auto& x) { return take(x[0], x[1]); });
-  expect_as_on_cpu(device, "rows", {table, row_numbers}, [](auto& x) { return take(x[0], x[1], 0); });
+  expect_as_on_cpu(device, "rows", {table, row_numbers},
+                   [](auto& x) { return take(x[0], x[1], 0); });
   expect_as_on_cpu(device, "scatter", {data, places},
                    [](auto& x) { return scatter(x[0], 0, x[1], -x[0]); });
   expect_as_on_cpu(device, "index_add", {table, row_numbers},
                    [](auto& x) { return index_add(x[0], 0, x[1], x[0]); });
-  expect_as_on_cpu(device, "along rows", {table, drawn_integers(table.shape(), 0, 25)}, [](auto& x) {
-    return scatter_reduce(x[0], 1, x[1], -x[0], Combine::max);
-  });
+  expect_as_on_cpu(device, "along rows", {table, drawn_integers(table.shape(), 0, 25)},
+                   [](auto& x) { return scatter_reduce(x[0], 1, x[1], -x[0], Combine::max); });
   const Tensor crowded = drawn_integers({n}, -1, 4);
   expect_as_on_cpu(device, "long runs", {crowded, data},
                    [](auto& x) { return count_bins(x[0], 3, x[1]); });
@@ -72,7 +72,8 @@ TEST_P(Indexing, MatchesTheCpu) { check_indexing(device(), 5003); }
 
 TEST_P(Indexing, OperandsLargerThanABinding) {
   if (GetParam() != "baseline") return;
-  check_indexing(Device::gpu({.profile = GpuProfile::baseline, .max_binding_bytes = 1 << 16}), 35003);
+  check_indexing(Device::gpu({.profile = GpuProfile::baseline, .max_binding_bytes = 1 << 16}),
+                 35003);
 }
 
 TEST_P(Indexing, ClampsWhatTheHostCannotSee) {

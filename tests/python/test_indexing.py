@@ -180,12 +180,15 @@ def test_methods_modes_and_small_arguments(device):
 def test_long_and_awkward_reductions_on_the_cpu():
     rng = np.random.default_rng(0)
     for dtype in ("?", "u1", "i2", "i4", "u4", "i8", "f4", "f8"):
-        for shape in ((70_001,), (1301, 19), (3001, 3), (2, 2503), (3, 41, 2)):
+        for shape in ((70_001,), (1301, 19), (3001, 3), (2, 2503), (3, 41, 2), (50, 3, 500)):
             array = rng.integers(-100, 100, shape).astype(dtype)
             x = weft.tensor(array)
-            for axis in (None, *range(len(shape))):
+            for axis in (None, *range(len(shape)), (0, -1))[: 5 if len(shape) == 3 else -1]:
                 for name in ("sum", "max", "min", "argmax", "argmin", "all"):
+                    if "arg" in name and axis == (0, -1):
+                        continue
                     found = getattr(x, name)(axis).numpy()
                     assert_array_equal(found, getattr(array, name)(axis).astype(found.dtype))
                 assert_allclose(x.mean(axis).numpy(), array.mean(axis, "f8"), rtol=1e-6)
+                assert_allclose(x.var(axis).numpy(), array.var(axis, "f8"), rtol=1e-5)
     assert weft.tensor(np.full(3, 2**31 - 1, "i4")).sum(dtype="i64").item() == 3 * (2**31 - 1)

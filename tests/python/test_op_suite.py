@@ -6,7 +6,8 @@ from op_suite import CASES, FAMILIES, NOT_OPS
 from op_suite.check import SIXTY_FOUR_BITS, check_everything
 
 # Parts of the extension that hold no ops.
-OTHER_FAMILIES = "autograd dlpack files generate indexing init layers layout models optim text train".split()
+OTHER_FAMILIES = """autograd dlpack files generate indexing init layers layout models
+    optim statistics text train""".split()
 
 RUNS = [
     pytest.param(case, dtype, device, id=f"{name}-{case.name}-{dtype}-{device}")

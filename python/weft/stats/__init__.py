@@ -1,1 +1,3 @@
 """Statistics under SciPy's names."""
+
+from ._describe import *

@@ -1,4 +1,5 @@
 // Listing the true elements of a mask: each block counts its own, and then knows where they go.
+#include <array>
 #include <cstring>
 #include <numeric>
 #include <vector>
@@ -12,34 +13,47 @@ namespace {
 
 constexpr int64_t mask_block = 4096;
 
-uint64_t eight_flags(const uint8_t* flags) {
+constexpr uint64_t byte_ones = 0x0101010101010101;
+
+/// Eight flags, as bytes of 0 or 1. Those from `count` on are 0.
+uint64_t eight_flags(const uint8_t* flags, int64_t count) {
+  constexpr uint64_t low_bits = 0x7F * byte_ones;
   uint64_t word = 0;
-  std::memcpy(&word, flags, sizeof word);
-  return word;
+  count >= 8 ? std::memcpy(&word, flags, 8) : std::memcpy(&word, flags, count);
+  return (((word & low_bits) + low_bits) | word) >> 7 & byte_ones;
 }
 
+int64_t sum_of_flags(uint64_t word) { return static_cast<int64_t>(word * byte_ones >> 56); }
+
 int64_t count_true(const uint8_t* flags, int64_t count) {
-  constexpr uint64_t ones = 0x0101010101010101;
-  constexpr uint64_t low_bits = 0x7F * ones;
   int64_t total = 0;
-  int64_t i = 0;
-  for (; i + 8 <= count; i += 8) {
-    const uint64_t word = eight_flags(flags + i);
-    const uint64_t one_if_set = (((word & low_bits) + low_bits) | word) >> 7 & ones;
-    total += static_cast<int64_t>(one_if_set * ones >> 56);
-  }
-  for (; i < count; ++i) total += flags[i] != 0 ? 1 : 0;
+  for (int64_t i = 0; i < count; i += 8) total += sum_of_flags(eight_flags(flags + i, count - i));
   return total;
 }
 
-/// It writes every place and keeps those that are true, since a branch on each would mispredict.
+/// For each byte, the places of its set bits, two to a word.
+constexpr auto set_bit_places = [] {
+  std::array<std::array<uint64_t, 4>, 256> table{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    for (unsigned bit = 0, found = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) == 0) continue;
+      table[byte][found / 2] |= uint64_t{bit} << found % 2 * 32;
+      ++found;
+    }
+  }
+  return table;
+}();
+
+/// It writes eight places at a time and keeps the true ones, since a branch would mispredict.
 void list_true(const uint8_t* flags, int64_t begin, int64_t end, uint32_t* places) {
   for (int64_t start = begin; start < end; start += 8) {
-    if (start + 8 <= end && eight_flags(flags + start) == 0) continue;
-    for (int64_t i = start; i < std::min(end, start + 8); ++i) {
-      *places = i;
-      places += flags[i] != 0 ? 1 : 0;
-    }
+    const uint64_t word = eight_flags(flags + start, end - start);
+    const auto& pairs = set_bit_places[word * 0x0102040810204080 >> 56];
+    const uint64_t starts = static_cast<uint64_t>(start) * 0x100000001;
+    const uint64_t listed[] = {pairs[0] + starts, pairs[1] + starts, pairs[2] + starts,
+                               pairs[3] + starts};
+    for (size_t i = 0; i < 4; ++i) std::memcpy(places + 2 * i, &listed[i], 8);
+    places += sum_of_flags(word);
   }
 }
 

@@ -1,7 +1,6 @@
 // The f64 primitives: plain loops, which the f32 ones and the GPU's kernels are checked against.
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "backend/cpu/convert.h"
 #include "backend/cpu/memory.h"
@@ -22,11 +21,10 @@ double dot(const double* x, const double* y, int64_t n) {
   return total;
 }
 
-template <class Beats>
-double extreme(const double* x, int64_t n) {
+double largest_of(const double* x, int64_t n) {
   double best = x[0];
   for (int64_t i = 1; i < n; ++i) {
-    if (Beats()(x[i], best) || std::isnan(x[i])) best = x[i];
+    if (x[i] > best || std::isnan(x[i])) best = x[i];
   }
   return best;
 }
@@ -116,8 +114,7 @@ const Primitives<double>& f64_primitives() {
       .formula = fastest_formula<double>,
       .sum = sum,
       .dot = dot,
-      .max = extreme<std::greater<>>,
-      .min = extreme<std::less<>>,
+      .max = largest_of,
       .shift_scale = shift_scale,
       .scale_add = scale_add,
       .exp_sum = exp_sum,

@@ -68,7 +68,6 @@ struct Primitives {
   T (*dot)(const T* x, const T* y, int64_t n);
   /// NaN wins.
   T (*max)(const T* x, int64_t n);
-  T (*min)(const T* x, int64_t n);
   /// out = (x + shift) * scale.
   void (*shift_scale)(const T* x, T shift, T scale, T* out, int64_t n);
   /// out = x * scale + y.

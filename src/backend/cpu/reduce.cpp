@@ -2,154 +2,207 @@
 // does not grow with the length.
 #include <cmath>
 
-#include "backend/cpu/block.h"
+#include "backend/cpu/convert.h"
 #include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/fold_loops.h"
+#include "backend/cpu/memory.h"
+#include "backend/cpu/thread_pool.h"
+#include "core/view.h"
 
 namespace weft::cpu {
 namespace {
+
+Fold fold_of(Reduction reduction) {
+  if (reduction == Reduction::max || reduction == Reduction::argmax) return Fold::max;
+  if (reduction == Reduction::min || reduction == Reduction::argmin) return Fold::min;
+  return reduction == Reduction::product ? Fold::product : Fold::sum;
+}
 
 template <class T>
 class Reducer {
  public:
   explicit Reducer(const ReduceArgs& args)
       : args_(args),
-        n_(args.x.size(1)),
-        inner_(args.x.size(2)),
+        fold_(fold_of(args.reduction)),
+        loops_(fold_loops<T>(fold_)),
         squares_(args.reduction == Reduction::sum_of_squares),
-        sums_(squares_ || args.reduction == Reduction::sum),
-        largest_(args.reduction == Reduction::max || args.reduction == Reduction::argmax),
         indexes_(args.reduction == Reduction::argmax || args.reduction == Reduction::argmin) {}
 
   // A task reduces one segment of the axis, for one group of neighbouring results.
   void run() const {
-    const Matrix x = matrix_of(args_.x);
-    const int64_t outer_stride = args_.x.stride(0);
-    const bool by_columns = inner_ >= 8 && x.row_stride != 1;
-    const int64_t width = by_columns ? std::min(inner_, chunk_size) : 1;
-    const int64_t groups = ceil_div(inner_, width);
-    const int64_t length = std::min<int64_t>(n_, by_columns ? 512 : 32 * chunk_size);
-    const int64_t segments = ceil_div(n_, length);
+    const Tensor x = args_.x.size(2) == 1 ? view::transpose(args_.x, 0, 2) : args_.x;
+    const Tensor centre = args_.centre.defined() ? view::contiguous(args_.centre) : Tensor();
+    const Line centres = line_of(centre);
+    const Line out = line_of(args_.out);
+    const Matrix first = matrix_of(x);
+    const int64_t outer_stride = x.stride(0);
+    const int64_t n = x.size(1);
+    const int64_t inner = x.size(2);
+    const bool by_columns = inner >= 8 && (x.stride(2) < x.stride(1) || n <= 8);
+    const int64_t length = std::min<int64_t>(n, by_columns ? 512 : 32 * chunk_size);
+    const int64_t most_width =
+        by_columns ? chunk_size : std::min(chunk_size, 32 * chunk_size / length);
+    const int64_t width = std::min(inner, most_width);
+    const int64_t groups = ceil_div(inner, width);
+    const int64_t segments = ceil_div(n, length);
     const int64_t results = args_.out.numel();
-    const Scratch<Partial> partials(segments * results);
+    const Scratch<Wide> values(segments > 1 ? segments * results : 1);
+    const Scratch<int64_t> indices(segments > 1 && indexes_ ? segments * results : 1);
 
-    const int64_t tasks = args_.x.size(0) * groups * segments;
-    parallel_ranges(tasks, length * width, [&](int64_t begin, int64_t end) {
-      const Scratch<T> buffer(2 * chunk_size);
+    parallel_ranges(x.size(0) * groups * segments, length * width, [&](int64_t begin, int64_t end) {
+      const Scratch<Workspace> memory(1);
+      Workspace& work = memory[0];
       for (int64_t task = begin; task < end; ++task) {
-        const int64_t segment = task % segments;
-        const int64_t column = task / segments % groups * width;
-        const int64_t outer = task / segments / groups;
-        const Matrix part = x.shifted(outer * outer_stride).from(0, column);
-        const Range range{segment * length, std::min(n_, (segment + 1) * length)};
-        Partial* const out = &partials[segment * results + outer * inner_ + column];
-        if (by_columns) {
-          reduce_columns(part, range, std::min(width, inner_ - column), buffer.data(), out);
-        } else {
-          *out = reduce_line(part.transposed().first_row, range, buffer.data());
+        const int64_t column = task % groups * width;
+        const int64_t segment = task / groups % segments;
+        const int64_t outer = task / groups / segments;
+        const int64_t result = outer * inner + column;
+        const Part part = {first.shifted(outer * outer_stride).from(0, column), segment * length,
+                           std::min(n, (segment + 1) * length), std::min(width, inner - column)};
+        if (centres) {
+          load_into(centres.from(result), part.width, work.centres);
+        } else if (squares_) {
+          std::fill_n(work.centres, part.width, T{0});
         }
+        by_columns ? reduce_columns(part, work) : reduce_lines(part, work);
+        if (segments == 1) {
+          deliver(work, part.width, out.from(result));
+          continue;
+        }
+        const int64_t at = segment * results + result;
+        std::copy_n(work.values, part.width, &values[at]);
+        if (indexes_) std::copy_n(work.indices, part.width, &indices[at]);
       }
     });
-    finish(partials.data(), segments, results);
+    if (segments > 1) join_segments(values.data(), indices.data(), segments, results);
   }
 
  private:
   static constexpr bool is_real = std::is_floating_point_v<T>;
+  static constexpr int64_t span = 4 * chunk_size;
   using Wide = std::conditional_t<is_real, double, T>;
-  using Wrapping = std::conditional_t<is_real, double, uint64_t>;
 
-  struct Partial {
-    Wide value = 0;
-    int64_t index = -1;  // until it holds an element
-  };
-  struct Range {
-    int64_t begin, end;
+  struct Workspace {
+    T loaded[span];
+    T running[chunk_size];
+    T centres[chunk_size];
+    Wide values[chunk_size];
+    int64_t indices[chunk_size];
   };
 
-  Partial element(T value, int64_t index) const {
-    return {squares_ ? static_cast<Wide>(Wrapping(value) * Wrapping(value)) : value, index};
+  /// Rows `begin` to `end` of `width` columns.
+  struct Part {
+    Matrix x;
+    int64_t begin, end, width;
+  };
+
+  bool beats(Wide later, Wide best) const {
+    return !(fold_ == Fold::max ? later <= best : later >= best) && !std::isnan(best);
   }
 
-  // `next` comes from later along the axis.
-  void merge(Partial& total, const Partial& next) const {
-    if (sums_) {
-      total.value = static_cast<Wide>(Wrapping(total.value) + Wrapping(next.value));
+  const T* terms(const Line& line, int64_t count, const T* centres, int64_t centre_step,
+                 T* buffer) const {
+    const bool is_widened = !line.is_array_of<T>() && loops_.widen(line, count, buffer);
+    const T* const x = is_widened ? buffer : load(line, count, buffer);
+    if (!squares_ && !args_.centre.defined()) return x;
+    loops_.deviations(x, centres, centre_step, squares_, buffer, count);
+    return buffer;
+  }
+
+  void reduce_lines(const Part& part, Workspace& work) const {
+    for (int64_t j = 0; j < part.width; ++j) {
+      const Line line = part.x.transposed().row(j);
+      if (T best;
+          !indexes_ && loops_.extreme(line.from(part.begin), part.end - part.begin, &best)) {
+        work.values[j] = best;
+        continue;
+      }
+      const auto span_from = [&](int64_t start) {
+        const int64_t count = std::min(span, part.end - start);
+        return std::pair(terms(line.from(start), count, &work.centres[j], 0, work.loaded), count);
+      };
+      Wide total = 0;
+      int64_t best_start = part.begin;
+      for (int64_t start = part.begin; start < part.end; start += span) {
+        const auto [x, count] = span_from(start);
+        const Wide next = loops_.line(x, count);
+        if (indexes_ && start > part.begin && beats(next, total)) best_start = start;
+        total = start == part.begin ? next : fold_pair(fold_, total, next);
+      }
+      work.values[j] = total;
+      if (!indexes_) continue;
+      const auto [x, count] = span_from(best_start);
+      work.indices[j] = best_start + loops_.find(x, count, static_cast<T>(total));
+    }
+  }
+
+  void reduce_columns(const Part& part, Workspace& work) const {
+    constexpr int64_t block_rows = 64;
+    const int64_t width = part.width;
+    const auto row = [&](int64_t i) {
+      return terms(part.x.row(i), width, work.centres, 1, work.loaded);
+    };
+    if (indexes_) {
+      std::copy_n(row(part.begin), width, work.values);
+      std::fill_n(work.indices, width, part.begin);
+      for (int64_t i = part.begin + 1; i < part.end; ++i) {
+        const T* const x = row(i);
+        for (int64_t j = 0; j < width; ++j) keep_best(work, j, x[j], i);
+      }
       return;
     }
-    const bool holds = largest_ ? total.value >= next.value : total.value <= next.value;
-    if (total.index < 0 || !(holds || std::isnan(total.value))) total = next;
-  }
-
-  Partial reduce_array(const T* x, int64_t count, int64_t first) const {
-    if constexpr (is_real) {
-      const Primitives<T>& math = primitives<T>();
-      if (sums_) return {squares_ ? math.dot(x, x, count) : math.sum(x, count), first};
-      const T best = largest_ ? math.max(x, count) : math.min(x, count);
-      int64_t at = 0;
-      while (indexes_ && x[at] != best && !std::isnan(x[at])) ++at;
-      return {best, first + at};
-    } else {
-      Partial total;
-      for (int64_t i = 0; i < count; ++i) merge(total, element(x[i], first + i));
-      return total;
-    }
-  }
-
-  Partial reduce_line(const Line& line, Range range, T* buffer) const {
-    Partial total;
-    for (int64_t start = range.begin; start < range.end; start += chunk_size) {
-      const int64_t count = std::min(chunk_size, range.end - start);
-      merge(total, reduce_array(load(line.from(start), count, buffer), count, start));
-    }
-    return total;
-  }
-
-  void reduce_columns(const Matrix& x, Range range, int64_t width, T* buffer, Partial* out) const {
-    std::fill_n(out, width, Partial{});
-    if constexpr (is_real) {
-      if (!indexes_) return fold_rows(x, range, width, buffer, out);
-    }
-    for (int64_t i = range.begin; i < range.end; ++i) {
-      const T* const row = load(x.row(i), width, buffer);
-      for (int64_t j = 0; j < width; ++j) merge(out[j], element(row[j], i));
-    }
-  }
-
-  // Combines whole rows with an elementwise formula.
-  void fold_rows(const Matrix& x, Range range, int64_t width, T* buffer, Partial* out) const {
-    constexpr int64_t block_rows = 64;
-    const Primitives<T>& math = primitives<T>();
-    const Formula extreme = largest_ ? Formula::maximum : Formula::minimum;
-    const FormulaLoop<T> fold =
-        math.formula(squares_ ? Formula::multiply_add : (sums_ ? Formula::add : extreme));
-    T* const running = buffer + chunk_size;
-    for (int64_t top = range.begin; top < range.end; top += block_rows) {
-      load_into(x.row(top), width, running);
-      if (squares_) math.apply(Formula::square, running, nullptr, running, width);
-      for (int64_t i = top + 1; i < std::min(range.end, top + block_rows); ++i) {
-        const T* const row = load(x.row(i), width, buffer);
-        fold(row, squares_ ? row : running, running, running, width);
+    for (int64_t top = part.begin; top < part.end; top += block_rows) {
+      std::copy_n(row(top), width, work.running);
+      for (int64_t i = top + 1; i < std::min(part.end, top + block_rows); ++i) {
+        loops_.row(row(i), work.running, width);
       }
-      for (int64_t j = 0; j < width; ++j) merge(out[j], {running[j], top});
+      if (top == part.begin) {
+        std::copy_n(work.running, width, work.values);
+        continue;
+      }
+      for (int64_t j = 0; j < width; ++j) {
+        work.values[j] = fold_pair<Wide>(fold_, work.values[j], work.running[j]);
+      }
     }
   }
 
-  void finish(const Partial* partials, int64_t segments, int64_t results) const {
+  void keep_best(Workspace& work, int64_t j, Wide value, int64_t index) const {
+    if (!beats(value, work.values[j])) return;
+    work.values[j] = value;
+    work.indices[j] = index;
+  }
+
+  void deliver(Workspace& work, int64_t count, const Line& out) const {
+    if (indexes_) return store(work.indices, count, out);
+    if (is_real && fold_ == Fold::sum && args_.scale != 1) {
+      for (int64_t j = 0; j < count; ++j) work.values[j] *= args_.scale;
+    }
+    store(work.values, count, out);
+  }
+
+  void join_segments(const Wide* values, const int64_t* indices, int64_t segments,
+                     int64_t results) const {
     const Line out = line_of(args_.out);
+    const FoldLoops<Wide>& wide_loops = fold_loops<Wide>(fold_);
     parallel_chunks(results, [&](int64_t first, int64_t count) {
-      Wide values[chunk_size];
-      for (int64_t i = 0; i < count; ++i) {
-        Partial total;
-        for (int64_t s = 0; s < segments; ++s) merge(total, partials[s * results + first + i]);
-        if (is_real && sums_) total.value *= args_.scale;
-        values[i] = indexes_ ? static_cast<Wide>(total.index) : total.value;
+      const Scratch<Workspace> memory(1);
+      Workspace& work = memory[0];
+      std::copy_n(values + first, count, work.values);
+      if (indexes_) std::copy_n(indices + first, count, work.indices);
+      for (int64_t at = first + results; at < segments * results; at += results) {
+        if (!indexes_) wide_loops.row(values + at, work.values, count);
+        for (int64_t j = 0; indexes_ && j < count; ++j) {
+          keep_best(work, j, values[at + j], indices[at + j]);
+        }
       }
-      store(values, count, out.from(first));
+      deliver(work, count, out.from(first));
     });
   }
 
   const ReduceArgs& args_;
-  int64_t n_, inner_;
-  bool squares_, sums_, largest_, indexes_;
+  Fold fold_;
+  const FoldLoops<T>& loops_;
+  bool squares_, indexes_;
 };
 
 }  // namespace
@@ -157,10 +210,10 @@ class Reducer {
 void CpuBackend::reduce(const ReduceArgs& args) {
   const DType from = args.x.dtype();
   const DType to = args.out.dtype();
-  if (from == DType::f64 || to == DType::f64) return Reducer<double>(args).run();
-  if (is_floating(from) || is_floating(to)) return Reducer<float>(args).run();
-  if (from == DType::u64) return Reducer<uint64_t>(args).run();
-  Reducer<int64_t>(args).run();
+  DType compute = compute_dtype(from);
+  if (to == DType::f64 || (is_floating(to) && !is_floating(from))) compute = DType::f64;
+  if (is_integer(to) && !is_floating(from) && byte_size(to) > byte_size(compute)) compute = to;
+  visit_compute_type(compute, [&]<class T>(T) { Reducer<T>(args).run(); });
 }
 
 }  // namespace weft::cpu

@@ -54,8 +54,7 @@ inline float exp_sum(const float* x, float shift, float* out, int64_t n) {
   });
 }
 
-template <bool largest>
-float extreme(const float* x, int64_t n) {
+inline float largest(const float* x, int64_t n) {
   const Vector first = splat(x[0]);
   Vector best = first;
   Vector other = first;  // the two take turns, to hide the latency
@@ -63,13 +62,12 @@ float extreme(const float* x, int64_t n) {
   for_each_vector(n, [&](int64_t i, auto count) WEFT_INLINE_LAMBDA {
     const Vector v = first_lanes(read(x + i, count), count, first);
     any_nan = hn::Or(any_nan, hn::IsNaN(v));
-    const Vector updated = largest ? hn::Max(other, v) : hn::Min(other, v);
+    const Vector updated = hn::Max(other, v);
     other = best;
     best = updated;
   });
   if (!hn::AllFalse(floats, any_nan)) return std::numeric_limits<float>::quiet_NaN();
-  return hn::GetLane(largest ? hn::MaxOfLanes(floats, hn::Max(best, other))
-                             : hn::MinOfLanes(floats, hn::Min(best, other)));
+  return hn::GetLane(hn::MaxOfLanes(floats, hn::Max(best, other)));
 }
 
 inline void shift_scale(const float* x, float shift, float scale, float* out, int64_t n) {

@@ -6,11 +6,7 @@
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  var rest = group_index(id) * 256u + thread;
-  #define LAST_STEP 4
-  #include "include/unravel.wgsl"
-  if rest > 0u { return; }
-  let count = left(p.size${RANK - 1}, i${RANK - 1});
+#include "include/element_index.wgsl"
   let at = out_at(INDEX);
 
 #if ROWS

@@ -65,7 +65,7 @@ fn load(outer: u32, i: u32, inner: u32, count: i32, centres: vec4<T>) -> Best {
 #elif OP == "sum_of_squares"
   let value = (loaded - centres) * (loaded - centres);
 #else
-  let value = loaded;
+  let value = loaded${has_centre ? " - centres" : ""};
 #end
 #if has_x_index
   let index = vec4u(x_index_load4(x_index_at(outer, i, inner), count));

@@ -23,30 +23,27 @@ fn source(k: u32) -> u32 {
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  var rest = group_index(id) * 256u + thread;
-  #define LAST_STEP 1
-  #include "include/unravel.wgsl"
-  let start = rest * CHUNK;
-  if start >= p.count { return; }
+#include "include/element_index.wgsl"
+  let start = i0 * CHUNK;
   let end = min(start + CHUNK, p.count);
 
   var key = keys_load(keys_at(start));
   var carries = start > 0u && keys_load(keys_at(max(start, 1u) - 1u)) == key;
-  if carried_at(0u, INDEX) == p.carried_offset {
-    carried_keys_store(carried_keys_at(rest), select(no_key, key, carries));
+  if carried_at(0u${LATER_INDICES}) == p.carried_offset {
+    carried_keys_store(carried_keys_at(i0), select(no_key, key, carries));
   }
-  var total = values_load(values_at(source(start), INDEX));
+  var total = values_load(values_at(source(start)${LATER_INDICES}));
   for (var k = start + 1u; k <= end; k++) {
     let next_key = keys_load(keys_at(min(k, end - 1u)));
-    let next = values_load(values_at(source(min(k, end - 1u)), INDEX));
+    let next = values_load(values_at(source(min(k, end - 1u))${LATER_INDICES}));
     if k < end && next_key == key {
       total = combine(total, next);
       continue;
     }
     if carries {
-      carried_store(carried_at(rest, INDEX), total);
+      carried_store(carried_at(INDEX), total);
     } else if key - p.first_slot < p.slots {
-      let at = destination_at(key - p.first_slot, INDEX);
+      let at = destination_at(key - p.first_slot${LATER_INDICES});
       destination_store(at, combine(destination_load(at), total));
     }
     carries = false;

@@ -4,11 +4,7 @@
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  var rest = group_index(id) * 256u + thread;
-  #define LAST_STEP 4
-  #include "include/unravel.wgsl"
-  if rest > 0u { return; }
-  let count = left(p.size${RANK - 1}, i${RANK - 1});
+#include "include/element_index.wgsl"
 
   let chosen = indices_load4(indices_at(INDEX), count);
   var slots = p.first_slot + vec4(0u, 1u, 2u, 3u) * p.step${RANK - 1};

@@ -4,20 +4,16 @@
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  var rest = group_index(id) * 256u + thread;
-  #define LAST_STEP 4
-  #include "include/unravel.wgsl"
-  if rest >= p.count { return; }
-  let key = keys_load(keys_at(rest));
+#include "include/element_index.wgsl"
+  let key = keys_load(keys_at(i0));
   let slot = key - p.first_slot;
   if slot >= p.slots { return; }
 
 #if has_order
-  if rest + 1u < p.count && keys_load(keys_at(rest + 1u)) == key { return; }
-  let source = u32(order_load(order_at(rest)));
+  if i0 + 1u < p.count && keys_load(keys_at(i0 + 1u)) == key { return; }
+  let source = u32(order_load(order_at(i0)));
 #else
-  let source = rest;
+  let source = i0;
 #end
-  let count = left(p.size${RANK - 1}, i${RANK - 1});
-  destination_store4(destination_at(slot, INDEX), count, values_load4(values_at(source, INDEX), count));
+  destination_store4(destination_at(slot${LATER_INDICES}), count, values_load4(values_at(source${LATER_INDICES}), count));
 }

@@ -6,21 +6,6 @@
 namespace weft::gpu {
 namespace {
 
-/// The same elements as unsigned integers, which no kernel rounds. Those wider than a word gain an
-/// axis.
-Tensor as_raw_bits(const Tensor& x) {
-  TensorImpl raw = x.impl();
-  const auto bytes = static_cast<int64_t>(byte_size(raw.dtype));
-  raw.dtype = bytes == 1 ? DType::u8 : bytes == 2 ? DType::u16 : DType::u32;
-  if (bytes > 4) {
-    for (int axis = 0; axis < x.rank(); ++axis) raw.strides[axis] *= bytes / 4;
-    raw.offset *= bytes / 4;
-    raw.shape.push_back(bytes / 4);
-    raw.strides.push_back(1);
-  }
-  return Tensor(std::make_shared<TensorImpl>(std::move(raw)));
-}
-
 bool has_64_bit_parts(const Tensor& x) { return byte_size(real_dtype(x.dtype())) == 8; }
 
 void cast_wide(Context& context, const Tensor& source, const Tensor& out) {
@@ -45,6 +30,19 @@ void convert_tensor(Context& context, const Tensor& source, const Tensor& out) {
 }
 
 }  // namespace
+
+Tensor as_raw_bits(const Tensor& x) {
+  TensorImpl raw = x.impl();
+  const auto bytes = static_cast<int64_t>(byte_size(raw.dtype));
+  raw.dtype = bytes == 1 ? DType::u8 : bytes == 2 ? DType::u16 : DType::u32;
+  if (bytes > 4) {
+    for (int axis = 0; axis < x.rank(); ++axis) raw.strides[axis] *= bytes / 4;
+    raw.offset *= bytes / 4;
+    raw.shape.push_back(bytes / 4);
+    raw.strides.push_back(1);
+  }
+  return Tensor(std::make_shared<TensorImpl>(std::move(raw)));
+}
 
 bool copy_by_words(Context& context, const Tensor& source, const Tensor& out) {
   const auto part = [](const Tensor& z, int index) {

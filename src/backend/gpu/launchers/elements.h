@@ -20,6 +20,10 @@ void run_by_elements(Launch& launch, Shape shape, int neighbours);
 void complex_elementwise(Context& context, Formula formula, std::span<const Operand> inputs,
                          const Tensor& out);
 
+/// The same elements as unsigned integers, which no kernel rounds. Those wider than a word gain an
+/// axis.
+Tensor as_raw_bits(const Tensor& x);
+
 /// Copies within one dtype keep every bit, and casts to or from 64 bits need no such arithmetic.
 /// Returns false, having done nothing, for any other copy.
 bool copy_by_words(Context& context, const Tensor& source, const Tensor& out);

@@ -23,7 +23,7 @@ void gather(Context& context, const GatherArgs& args) {
         .integer("all_entries", args.source.size)
         .integer("first_entry", origin['n'])
         .integer("entries", x.size(0));
-    run_unravelled(launch, out.shape(), 4);
+    run_by_elements(launch, out.shape(), 4);
   });
 }
 

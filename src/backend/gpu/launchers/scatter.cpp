@@ -54,7 +54,7 @@ Tensor find_keys(Context& context, IndexedElements chosen, int64_t unit, int64_t
         .integer("entries", chosen.size)
         .integer("entry_step", chosen.stride / unit)
         .integer("skips_outside", skips_outside ? 1 : 0);
-    run_unravelled(launch, keys.shape(), 4);
+    run_by_elements(launch, keys.shape(), 4);
   });
   return view::reshape(keys, {keys.numel()});
 }
@@ -93,9 +93,7 @@ KeyedScatter as_keyed(Context& context, const IndexedPair& pair, bool skips_outs
 class Scatterer {
  public:
   Scatterer(Context& context, const KeyedScatter& piece, int64_t first_slot)
-      : context_(context), piece_(piece), first_slot_(first_slot), columns_(piece.values.shape()) {
-    columns_.erase(0);
-  }
+      : context_(context), piece_(piece), first_slot_(first_slot) {}
 
   void sort_keys(int64_t all_slots) {
     const Shape row = {1, count()};
@@ -114,7 +112,7 @@ class Scatterer {
         .input("order", order_)
         .input("values", piece_.values, quads)
         .output("destination", piece_.destination, quads);
-    run_unravelled(launch, columns_, 4, count());
+    run_by_elements(launch, piece_.values.shape(), 4);
   }
 
   void combine(Combine how) {
@@ -137,7 +135,7 @@ class Scatterer {
           .define("T", std::string(to_string(carried.dtype())))
           .define("OP", symbol)
           .define("CHUNK", combine_chunk);
-      run_unravelled(launch, columns_, 1, shape[0]);
+      run_by_elements(launch, shape, 1);
       piece_.keys = carried_keys;
       piece_.values = carried;
       order_ = {};
@@ -145,7 +143,7 @@ class Scatterer {
   }
 
   bool can_tally() const {
-    return is_integer(piece_.values.dtype()) && columns_.numel() == 1 &&
+    return is_integer(piece_.values.dtype()) && piece_.values.numel() == count() &&
            slots() <= std::min(most_tally_slots, count());
   }
 
@@ -181,7 +179,6 @@ class Scatterer {
   Context& context_;
   KeyedScatter piece_;
   int64_t first_slot_;
-  Shape columns_;
   Tensor order_;  // of the values, once the keys are sorted
 };
 

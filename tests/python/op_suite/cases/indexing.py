@@ -11,7 +11,7 @@ def signed(limit):
 
 
 def ascending(values, rng):
-    return np.sort(with_ties(values.real, rng))
+    return np.sort(abs(with_ties(values.real, rng)))
 
 
 def sparse(values, rng):

@@ -38,6 +38,7 @@ CASES = [
     # Each of 3,000 products rounds.
     like_numpy("prod all", [[(3001,)], [(0,)], [()]], values=(near_one,), nan=False, ulps=1000),
     along("nanprod", 1),
+    *(along(name, 1) for name in ("amax", "amin")),
     along("any", 1, values=(rarely(1),), dtypes="f32 bool"),
     along("all", 1, values=(rarely(0),), dtypes="f32 bool"),
     *(like_numpy(f"{name} whole", CUBES_OR_EMPTY, values=(rarely(0),)) for name in ("any", "all")),

@@ -6,8 +6,10 @@
   if rest >= p.items { return; }
 
 #define INDEX "i0"
+#define LATER_INDICES ""
 #for axis in 1..RANK
   #define INDEX "${INDEX}, i${axis}"
+  #define LATER_INDICES "${LATER_INDICES}, i${axis}"
 #end
 #for inward in 0..RANK
   #define AXIS RANK - 1 - inward
