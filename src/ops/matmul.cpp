@@ -21,6 +21,9 @@ Tensor interleaved_parts(const Tensor& z) {
 
 /// One real product, after doubling b or the result, whichever is smaller.
 void complex_product(const Tensor& a, const Tensor& b, const Tensor& out) {
+  if (out.dtype() == DType::c128 && !out.device().is_cpu()) {
+    fail<UnsupportedError>("matmul", "c128 is not available on {}", out.device().info().id);
+  }
   const auto [batch, m, k, n] = std::array{a.size(0), a.size(1), a.size(2), b.size(2)};
   const std::complex<double> i(0, 1);
   const Tensor right = b.dtype() == out.dtype() ? b : view::contiguous(b, out.dtype());

@@ -58,6 +58,9 @@ Tensor run(Reduction reduction, const Tensor& x, const ReductionPlan& plan, DTyp
   Tensor grouped = plan.grouped(x, !finds_index);
   Tensor out = result;
   if (is_complex(dtype)) {  // the parts add up apart
+    if (dtype == DType::c128 && !x.device().is_cpu()) {
+      fail<UnsupportedError>(plan.op, "c128 is not available on {}", x.device().info().id);
+    }
     grouped =
         view::reshape(view::as_real(grouped), {grouped.size(0), plan.count, 2 * grouped.size(2)});
     out = view::reinterpret(result, real_dtype(dtype));

@@ -104,8 +104,10 @@ def test_casts_of_64_bits_are_the_same_on_a_gpu():
         np.testing.assert_array_equal(found, x.astype(dtype).numpy(), f"{x.dtype} to {dtype}")
     with pytest.raises(UnsupportedError, match=r"\[add\] i64 is not available on gpu:0"):
         sources[1].to("gpu") + 1
-    with pytest.raises(UnsupportedError, match=r"\[exp\] c128 is not available on gpu:0"):
-        weft.exp(weft.tensor(np.ones(2, complex), "gpu"))
+    z = weft.tensor(np.ones(2, complex), "gpu")
+    for name, arguments in [("abs", [z]), ("sum", [z]), ("matmul", [z, z])]:
+        with pytest.raises(UnsupportedError, match=rf"\[{name}\] c128 is not available on gpu:0"):
+            getattr(weft, name)(*arguments)
 
 
 @devices

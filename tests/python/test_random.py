@@ -243,7 +243,7 @@ def test_pcg64_is_numpys(seed):
     for call in [
         lambda r: r.bit_generator.random_raw(5),
         lambda r: r.random(3, dtype=np.float32),
-        lambda r: r.uniform(-2, 7, 3000),
+        lambda r: r.uniform([-2.1, 0.3], 7, (1500, 2)),
         lambda r: r.integers(-5, 1000, 11),
         lambda r: r.integers(2**50, size=5),
         lambda r: r.permutation(100),

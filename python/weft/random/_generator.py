@@ -11,15 +11,11 @@ from .._core import Tensor, ops
 from .._core import random as _native
 from .._dtype import DTypeLike, HostValue
 from .._select import take, take_along_axis
-from ._engines import BitGenerator, Philox, Seed, Size
+from ._engines import PCG64, BitGenerator, Philox, Seed, Size, Xoshiro256
 
 Values: TypeAlias = Tensor | HostValue | Sequence[Any]
 Type: TypeAlias = DTypeLike | None
 Place: TypeAlias = str | None
-
-
-def _parameter(value: Values) -> Any:
-    return asarray(value) if isinstance(value, Sequence) else value
 
 
 def _is_count(value: Any) -> bool:
@@ -41,10 +37,20 @@ class Generator:
         engine = None if self.bit_generator is None else self.bit_generator._engine
         return _native.Draw(size, dtype, device, engine, self.check)
 
+    def _parameter(self, value: Values) -> Any:
+        """A list keeps its 64 bits only for a host engine, whose results have as many."""
+        if not isinstance(value, Sequence):
+            return value
+        wide = isinstance(self.bit_generator, PCG64 | Xoshiro256)
+        return asarray(np.asarray(value) if wide else value)
+
+    def _tensor(self, value: Values) -> Tensor:
+        return asarray(self._parameter(value))
+
     def _sample(
         self, law: Callable[..., Tensor], parameters: list[Values], *options: Any
     ) -> Tensor:
-        return law(*map(_parameter, parameters), self._draw(*options))
+        return law(*map(self._parameter, parameters), self._draw(*options))
 
     def _population(self, items: Values, device: Place = None) -> Tensor:
         """Items that are not yet a tensor go to the engine's device."""
@@ -174,13 +180,13 @@ class Generator:
         if isinstance(high, int) and high == 2**64 and not endpoint:  # no u64 holds it
             high, endpoint = high - 1, True
         draw = self._draw(size, dtype, device)
-        return _native.integers(_parameter(low), _parameter(high), draw, endpoint)
+        return _native.integers(self._parameter(low), self._parameter(high), draw, endpoint)
 
     def multinomial(
         self, n: Values, pvals: Values, size: Size = None, dtype: Type = None, device: Place = None
     ) -> Tensor:
         """How many of n trials fall in each category."""
-        return self._sample(_native.multinomial, [n, asarray(pvals)], size, dtype, device)
+        return self._sample(_native.multinomial, [n, self._tensor(pvals)], size, dtype, device)
 
     def categorical(
         self,
@@ -193,25 +199,25 @@ class Generator:
     ) -> Tensor:
         """Indices (..., count) into weights (..., k), as from PyTorch's multinomial."""
         return _native.categorical(
-            asarray(weights), count, replace, self._draw(size, dtype, device)
+            self._tensor(weights), count, replace, self._draw(size, dtype, device)
         )
 
     def dirichlet(
         self, alpha: Values, size: Size = None, dtype: Type = None, device: Place = None
     ) -> Tensor:
-        return _native.dirichlet(asarray(alpha), self._draw(size, dtype, device))
+        return _native.dirichlet(self._tensor(alpha), self._draw(size, dtype, device))
 
     def multivariate_normal(
         self, mean: Values, cov: Values, size: Size = None, dtype: Type = None, device: Place = None
     ) -> Tensor:
         return _native.multivariate_normal(
-            asarray(mean), asarray(cov), self._draw(size, dtype, device)
+            self._tensor(mean), self._tensor(cov), self._draw(size, dtype, device)
         )
 
     def wishart(
         self, df: Values, scale: Values, size: Size = None, dtype: Type = None, device: Place = None
     ) -> Tensor:
-        return self._sample(_native.wishart, [df, asarray(scale)], size, dtype, device)
+        return self._sample(_native.wishart, [df, self._tensor(scale)], size, dtype, device)
 
     def permutation(self, x: Any, axis: int = 0, device: Place = None) -> Tensor:
         """The indices below a number, or a copy of x, in a random order."""
@@ -249,7 +255,7 @@ class Generator:
         device: Place = None,
     ) -> Tensor:
         """Entries of `a`, or indices below it if it is a number. They are always shuffled."""
-        chances = None if p is None else asarray(p)
+        chances = None if p is None else self._tensor(p)
         if _is_count(a):
             return _native.choice(
                 operator.index(a), replace, chances, self._draw(size, None, device)

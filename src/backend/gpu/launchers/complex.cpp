@@ -57,8 +57,8 @@ void complex_elementwise(Context& context, Formula formula, std::span<const Oper
   for (const Operand& input : inputs) {
     if (input.tensor.defined()) views.push_back(input.tensor);
   }
-  for (const Tensor& x : views) {
-    if (x.dtype() != DType::c64) require_dtype(op, x.dtype(), out.device());
+  for (auto x = views.rbegin(); x != views.rend(); ++x) {  // an error names an input, if it can
+    if (x->dtype() != DType::c64) require_dtype(op, x->dtype(), out.device());
   }
   in_element_pieces(context, views, [&] {
     Launch launch(context, "elementwise_complex", complex_rows);
