@@ -1,5 +1,6 @@
 // Tensors, views, devices and Replay.
 #include "core/backend.h"
+#include "core/formulas.h"
 #include "core/view.h"
 #include "support/devices.h"
 #include "support/tensors.h"

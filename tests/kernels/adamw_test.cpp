@@ -1,3 +1,4 @@
+#include "core/formulas.h"
 #include "kernels/fixture.h"
 
 namespace weft::test {

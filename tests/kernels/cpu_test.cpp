@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "backend/cpu/thread_pool.h"
+#include "core/formulas.h"
 #include "kernels/fixture.h"
 
 namespace weft::test {

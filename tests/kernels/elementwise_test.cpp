@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "core/formulas.h"
 #include "kernels/fixture.h"
 
 namespace weft::test {
