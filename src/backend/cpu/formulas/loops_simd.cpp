@@ -52,12 +52,22 @@ void loop(const L* a, const L* b, const L* c, L* out, int64_t n) {
 WEFT_FORMULAS(WEFT_ROW)
 #undef WEFT_ROW
 
+template <class Row, class... Rows>
+constexpr bool is_one_of = (std::is_same_v<Row, Rows> || ...);
+
+template <class Row>
+constexpr bool takes_bytes =
+    is_one_of<Row, add_row, subtract_row, maximum_row, minimum_row, equal_row, not_equal_row,
+              less_row, less_equal_row, bitwise_not_row, bitwise_and_row, bitwise_or_row,
+              bitwise_xor_row>;
+
 template <class Row, class L>
 constexpr FormulaLoop<L> loop_within_domain() {
-  if constexpr (Row::domain == (Real<L> ? FormulaDomain::integer : FormulaDomain::real)) {
-    return nullptr;
-  } else {
+  constexpr FormulaDomain foreign = Real<L> ? FormulaDomain::integer : FormulaDomain::real;
+  if constexpr (sizeof(L) == 1 ? takes_bytes<Row> : Row::domain != foreign) {
     return loop<Row, L>;
+  } else {
+    return nullptr;
   }
 }
 
@@ -73,9 +83,9 @@ namespace weft::cpu::HWY_NAMESPACE {
 
 const auto* formula_tables() {
   using formulas::loops;
-  static constexpr std::tuple tables = {&loops<float>[0],   &loops<double>[0],
-                                        &loops<int32_t>[0], &loops<uint32_t>[0],
-                                        &loops<int64_t>[0], &loops<uint64_t>[0]};
+  static constexpr std::tuple tables = {
+      &loops<float>[0],   &loops<double>[0],   &loops<int32_t>[0], &loops<uint32_t>[0],
+      &loops<int64_t>[0], &loops<uint64_t>[0], &loops<uint8_t>[0]};
   return &tables;
 }
 
@@ -102,6 +112,7 @@ template FormulaLoop<int32_t> dispatched_formula(Formula);
 template FormulaLoop<uint32_t> dispatched_formula(Formula);
 template FormulaLoop<int64_t> dispatched_formula(Formula);
 template FormulaLoop<uint64_t> dispatched_formula(Formula);
+template FormulaLoop<uint8_t> dispatched_formula(Formula);
 
 }  // namespace weft::cpu
 #endif

@@ -20,10 +20,16 @@ HWY_INLINE Condition<L> is_moderate_angle(Lanes<L> x) {
   return abs(x) < by_precision<L>(HWY_NATIVE_FMA ? 39000 : 1000, 39000);
 }
 
+/// Highway's loses the sign of a zero.
+template <Real L>
+HWY_INLINE Lanes<L> moderate_sin(Lanes<L> x) {
+  return select(hn::Sin(Tag<L>(), x.v), x, x == 0);
+}
+
 template <Real L>
 HWY_INLINE Lanes<L> precise_sin(Lanes<L> x) {
   const Condition<L> usual = is_moderate_angle(x);
-  return mended(hn::Sin(Tag<L>(), select(0, x, usual).v), usual, x, x, WEFT_LANE(std::sin(a)));
+  return mended(moderate_sin(select(0, x, usual)), usual, x, x, WEFT_LANE(std::sin(a)));
 }
 
 template <Real L>
@@ -35,8 +41,8 @@ HWY_INLINE Lanes<L> precise_cos(Lanes<L> x) {
 template <Real L>
 HWY_INLINE Lanes<L> precise_tan(Lanes<L> x) {
   const Condition<L> usual = is_moderate_angle(x);
-  const auto angle = select(0, x, usual).v;
-  return mended(hn::Div(hn::Sin(Tag<L>(), angle), hn::Cos(Tag<L>(), angle)), usual, x, x,
+  const Lanes<L> angle = select(0, x, usual);
+  return mended(moderate_sin(angle) / hn::Cos(Tag<L>(), angle.v), usual, x, x,
                 WEFT_LANE(std::tan(a)));
 }
 
