@@ -2,6 +2,8 @@
 #pragma once
 
 #include "weft/autograd.h"
+#include "weft/compile.h"
+#include "weft/custom_kernel.h"
 #include "weft/device.h"
 #include "weft/error.h"
 #include "weft/generate/batch.h"

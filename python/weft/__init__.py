@@ -32,6 +32,7 @@ from .errors import Error
 from .files import load_safetensors, safetensors_metadata, save_safetensors
 from .fitting import Epoch, fit
 from .generation import Generation, Token
+from .kernels import CustomKernel, compile
 from .models import Evaluation, Model, create_model, load_model
 from .spatial.distance import cdist, pdist, squareform
 from .text import ChatTemplate, Tokenizer, load_tokenizer, train_tokenizer

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/backend.h"
+#include "core/deferral.h"
 #include "core/fail.h"
 #include "core/formulas.h"
 #include "core/view.h"
@@ -28,9 +29,11 @@ void check_gradient(std::string_view source, const Tensor& gradient, const GradS
 void collect(GradSlot& leaf, const Tensor& gradient) {
   if (!leaf.grad.defined()) {
     // A copy, because later passes add into it and other tensors may share the gradient.
-    const Tensor copy = Tensor::empty(leaf.shape, leaf.dtype, leaf.device);
-    view::copy(gradient, copy);
-    leaf.grad = copy;
+    leaf.grad = fresh_copy(gradient, leaf.dtype);
+    return;
+  }
+  if (is_waiting(leaf.grad)) {  // adding in place would end the fused kernel
+    leaf.grad = combine(leaf.grad, gradient, leaf.dtype);
     return;
   }
   if (gradient.numel() == 0) return;
@@ -253,8 +256,8 @@ void backward(const Tensor& output, const BackwardOptions& options) {
                         "or it was computed under NoGrad");
   }
   const NoGrad unrecorded;
-  autograd::Pass(output, nullptr)
-      .run(autograd::seed_for(output, options.seed), options.retain_graph);
+  const Tensor seed = autograd::seed_for(output, options.seed);
+  then_run_deferred([&] { autograd::Pass(output, nullptr).run(seed, options.retain_graph); });
 }
 
 std::vector<Tensor> gradients(const Tensor& output, const std::vector<Tensor>& inputs,
@@ -269,7 +272,7 @@ std::vector<Tensor> gradients(const Tensor& output, const std::vector<Tensor>& i
   if (requires_grad(output)) {
     const GradMode mode(options.create_graph);
     autograd::Pass pass(output, &inputs);
-    pass.run(seed, options.retain_graph || options.create_graph);
+    then_run_deferred([&] { pass.run(seed, options.retain_graph || options.create_graph); });
     for (size_t i = 0; i < inputs.size(); ++i) {
       results[i] = pass.pending(autograd::slot_of(inputs[i]));
     }

@@ -5,6 +5,7 @@
 
 #include "autograd/backward.h"
 #include "core/backend.h"
+#include "core/deferral.h"
 #include "core/formulas.h"
 #include "core/view.h"
 
@@ -68,6 +69,11 @@ Tensor record(Tensor result, Rule rule) {
     auto origin = std::make_unique<Origin>();
     origin->op = rule.op;
     origin->backward = std::move(rule.backward);
+    if (is_deferring()) {
+      origin->backward = [eager = std::move(origin->backward)](Backward& pass) {
+        deferring([&] { eager(pass); });
+      };
+    }
     for (const Tensor& input : rule.inputs) {
       origin->inputs.push_back(needs_grad(input) ? input.impl().grad_slot : nullptr);
     }
@@ -97,7 +103,7 @@ Tensor combine(const Tensor& a, const Tensor& b, DType dtype) {
     view::copy(a, sum);
   } else if (sum.numel() > 0) {
     const Operand terms[] = {a, b};
-    backend_of(sum).elementwise(Formula::add, terms, compute_dtype(dtype), sum);
+    compute_fresh(Formula::add, terms, compute_dtype(dtype), sum);
   }
   if (!any_tracked(a, b)) return sum;
   return record(sum, {.op = "accumulate",

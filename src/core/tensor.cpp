@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/backend.h"
+#include "core/deferral.h"
 #include "core/fail.h"
 #include "core/view.h"
 
@@ -15,7 +16,10 @@ class BorrowedStorage final : public Storage {
  public:
   BorrowedStorage(std::byte* data, size_t bytes, std::shared_ptr<const void> owner)
       : Storage(bytes), data_(data), owner_(std::move(owner)) {}
-  std::byte* host_data() const override { return data_; }
+  std::byte* host_data() const override {
+    run_deferred();
+    return data_;
+  }
 
  private:
   std::byte* data_;

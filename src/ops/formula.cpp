@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/complex_formulas.h"
+#include "core/deferral.h"
 #include "ops/complex_slopes.h"
 #include "ops/shared.h"
 
@@ -16,6 +17,16 @@ bool number_fits(const Operand& operand, DType compute) {
   const bool negative = operand.number < 0;
   if (negative && !is_signed(compute)) return false;
   return bits == 64 || (negative ? ~operand.integer_bits : operand.integer_bits) >> bits == 0;
+}
+
+void check_numbers_fit(Formula formula, std::span<const Operand> operands, DType compute) {
+  for (const Operand& operand : operands) {
+    if (number_fits(operand, compute)) continue;
+    fail<ArgumentError>(formula_info(formula).name, "the number {}{} is outside the range of {}",
+                        operand.number < 0 ? "-" : "",
+                        operand.number < 0 ? 0 - operand.integer_bits : operand.integer_bits,
+                        compute);
+  }
 }
 
 /// Checks the operands, and returns the formula's values as `result_dtype`.
@@ -39,7 +50,8 @@ Tensor evaluate(Formula formula, std::span<const Operand> operands, DType dtype,
   if (first == nullptr) fail<ArgumentError>(op, "at least one operand must be a tensor");
   if (is_complex(dtype)) complex_compute(formula, operands, dtype, dtype);  // even with no elements
   Tensor result = Tensor::empty(shape, result_dtype, first->device());
-  map_into(result, formula, operands, compute_dtype(dtype));
+  check_numbers_fit(formula, operands, compute_dtype(dtype));
+  compute_fresh(formula, operands, compute_dtype(dtype), result);
   return result;
 }
 
@@ -99,21 +111,8 @@ Tensor record_formula(Formula formula, DType dtype, std::span<const Operand> ope
 
 void map_into(const Tensor& out, Formula formula, std::span<const Operand> operands,
               DType compute) {
-  for (const Operand& operand : operands) {
-    if (number_fits(operand, compute)) continue;
-    fail<ArgumentError>(formula_info(formula).name, "the number {}{} is outside the range of {}",
-                        operand.number < 0 ? "-" : "",
-                        operand.number < 0 ? 0 - operand.integer_bits : operand.integer_bits,
-                        compute);
-  }
-  if (out.numel() == 0) return;
-  std::array<Operand, 3> shaped = {0, 0, 0};
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const Tensor& tensor = operands[i].tensor;
-    const bool fits = !tensor.defined() || tensor.shape() == out.shape();
-    shaped[i] = fits ? operands[i] : view::broadcast(tensor, out.shape());
-  }
-  backend_of(out).elementwise(formula, {shaped.data(), operands.size()}, compute, out);
+  check_numbers_fit(formula, operands, compute);
+  compute_at_once(formula, operands, compute, out);
 }
 
 DType common_dtype(std::span<const Operand> operands, FormulaDomain domain) {

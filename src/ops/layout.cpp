@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/deferral.h"
 #include "ops/shared.h"
 
 namespace weft {
@@ -27,8 +28,7 @@ Shape with_inferred_size(const Shape& wanted, const Tensor& x) {
 }
 
 Tensor copy_as(std::string_view op, const Tensor& x, DType dtype) {
-  Tensor result = Tensor::empty(x.shape(), dtype, x.device());
-  view::copy(x, result);
+  Tensor result = fresh_copy(x, dtype);
   // Autograd converts derivatives to their tensor's dtype.
   return record_linear(op, x, std::move(result), std::identity(), std::identity());
 }

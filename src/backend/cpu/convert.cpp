@@ -5,6 +5,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "backend/cpu/dense_casts.h"
 #include "backend/cpu/float8.h"
 #include "backend/cpu/primitives.h"
 #include "core/half.h"
@@ -82,6 +83,14 @@ void visit_codec(DType dtype, const Visit& visit) {
   // clang-format on
 }
 
+/// Returns how many of the first elements it has converted.
+int64_t cast_vectors(DType from, const void* source, int64_t count, DType to, void* destination) {
+  if (count < max_lanes) return 0;
+  simd_primitives();  // reads WEFT_CPU_SIMD
+  const DenseCast loop = dense_cast(from, to);
+  return loop != nullptr ? loop(source, count, destination) : 0;
+}
+
 }  // namespace
 
 template <class T>
@@ -100,8 +109,11 @@ void load_into(const Line& source, int64_t count, T* values) {
     }
     return;
   }
+  const int64_t done = source.stride == 1
+                           ? cast_vectors(source.dtype, source.data, count, dtype_of<T>(), values)
+                           : 0;
   visit_codec(source.dtype, [=, stride = source.stride]<class Codec>(Codec) {
-    for (int64_t i = 0; i < count; ++i) {
+    for (int64_t i = done; i < count; ++i) {
       typename Codec::Stored stored;  // a tensor in a mapped file need not be aligned
       std::memcpy(&stored, source.data + i * stride * sizeof stored, sizeof stored);
       values[i] = cast<T>(Codec::decode(stored));
@@ -118,9 +130,12 @@ void store(const T* values, int64_t count, const Line& destination) {
   if constexpr (std::is_same_v<T, float>) {
     if (is_streamable(destination)) return simd_primitives().narrow(values, count, destination);
   }
+  const int64_t done = destination.stride == 1 ? cast_vectors(dtype_of<T>(), values, count,
+                                                              destination.dtype, destination.data)
+                                               : 0;
   visit_codec(destination.dtype, [=, stride = destination.stride]<class Codec>(Codec) {
     auto* const stored = destination.as<typename Codec::Stored>();
-    for (int64_t i = 0; i < count; ++i) stored[i * stride] = Codec::encode(values[i]);
+    for (int64_t i = done; i < count; ++i) stored[i * stride] = Codec::encode(values[i]);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backend/cpu/block.h"
+#include "backend/cpu/byte_formulas.h"
 #include "backend/cpu/complex.h"
 #include "backend/cpu/cpu_backend.h"
 #include "core/complex_formulas.h"
@@ -236,6 +237,7 @@ void copy_transposing(const Walk& walk, bool keep_bits) {
 
 void CpuBackend::elementwise(Formula formula, std::span<const Operand> inputs, DType compute,
                              const Tensor& out) {
+  if (elementwise_on_bytes(formula, inputs, out)) return;
   compute = complex_compute(formula, inputs, compute, out.dtype()).value_or(compute);
   Walk walk(inputs, compute, out);
   if (formula == Formula::copy && inputs[0].tensor.defined()) {

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "backend/cpu/platform.h"
+#include "core/deferral.h"
 #include "core/fail.h"
 
 namespace weft::cpu {
@@ -49,7 +50,10 @@ class MemoryPool::PooledStorage final : public Storage {
       : Storage(bytes), pool_(pool), block_(pool.take(bytes)) {}
   ~PooledStorage() override { pool_.give_back(std::move(block_), bytes()); }
 
-  std::byte* host_data() const override { return block_.data.get(); }
+  std::byte* host_data() const override {
+    run_deferred();
+    return block_.data.get();
+  }
 
  private:
   MemoryPool& pool_;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backend/cpu/platform.h"
+#include "core/deferral.h"
 #include "core/fail.h"
 #include "weft/device.h"
 
@@ -145,6 +146,7 @@ ThreadPool& pool() {
 }  // namespace
 
 void run_tasks(int64_t count, TaskFunction function, const void* context) {
+  run_deferred();  // the other threads would not
   if (count > 1 && pool().try_run(count, function, context)) return;
   for (int64_t i = 0; i < count; ++i) function(context, i);
 }

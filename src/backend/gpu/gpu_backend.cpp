@@ -5,6 +5,7 @@
 
 #include "backend/gpu/block_transfers.h"
 #include "backend/gpu/shader/launch.h"
+#include "core/deferral.h"
 #include "core/fail.h"
 #include "core/view.h"
 
@@ -80,6 +81,7 @@ std::shared_ptr<Storage> GpuBackend::allocate(size_t bytes) {
 }
 
 void GpuBackend::write(const Tensor& contiguous, std::span<const std::byte> bytes) {
+  run_deferred();
   if (is_quantized(contiguous.dtype())) return write_blocks(contiguous, bytes);
   const Locked context = locked();
   if (context->capture != nullptr) context->capture->note_transfer("uploads a tensor");
@@ -103,6 +105,7 @@ void GpuBackend::write(const Tensor& contiguous, std::span<const std::byte> byte
 }
 
 std::unique_ptr<PendingRead> GpuBackend::start_read(const Tensor& contiguous) {
+  run_deferred();
   if (is_quantized(contiguous.dtype())) return start_reading_blocks(contiguous);
   const Locked context = locked();
   if (context->capture != nullptr) context->capture->note_transfer("reads a value on the host");
@@ -119,11 +122,13 @@ std::unique_ptr<PendingRead> GpuBackend::start_read(const Tensor& contiguous) {
 }
 
 std::unique_ptr<Recording> GpuBackend::capture(const std::function<void()>& step) {
+  run_deferred();
   const Locked context = locked();
   auto capture = std::make_unique<Capture>(*context);
   context->capture = capture.get();
   try {
     step();
+    run_deferred();
   } catch (...) {
     context->capture = nullptr;
     throw;

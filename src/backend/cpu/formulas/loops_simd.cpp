@@ -8,6 +8,9 @@
 #define HWY_TARGET_INCLUDE "backend/cpu/formulas/loops_simd.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each target
 
+// These must follow it.
+#include <hwy/cache_control.h>
+
 #include "backend/cpu/formulas/arithmetic-inl.h"
 #include "backend/cpu/formulas/power-inl.h"
 #include "backend/cpu/formulas/trigonometric-inl.h"
@@ -28,11 +31,23 @@ HWY_NOINLINE void run_remainder(FormulaLoop<L> loop, int operands, const L* a, c
   Lanes<L>::load(padded[0]).store_first(out + start, count);
 }
 
+// The processor's own prefetching stops at the end of each page.
+HWY_INLINE void prefetch_beyond(const void* place) {
+  constexpr uintptr_t lead_bytes = 1536;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array's end
+  hwy::Prefetch(reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(place) + lead_bytes));
+}
+
 template <class Row, class L>
 void loop(const L* a, const L* b, const L* c, L* out, int64_t n) {
   using T = Lanes<L>;
   int64_t i = 0;
   for (; i + T::count <= n; i += T::count) {
+    if constexpr (T::count > 1) {
+      prefetch_beyond(a + i);
+      prefetch_beyond(out + i);
+      if (Row::operands > 1) prefetch_beyond(b + i);
+    }
     const T x = T::load(a + i);
     Row::evaluate(x, Row::operands > 1 ? T::load(b + i) : x, Row::operands > 2 ? T::load(c + i) : x)
         .store(out + i);

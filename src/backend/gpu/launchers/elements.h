@@ -8,6 +8,9 @@
 
 namespace weft::gpu {
 
+/// A plain number as a parameter that a kernel bitcasts to f32, i32 or u32.
+uint32_t number_bits(double number, DType compute);
+
 /// Calls `run` on pieces of views of one shape, the output first, with as few axes as they allow.
 /// During a call the views are replaced by their pieces.
 void in_element_pieces(const Context& context, std::vector<Tensor>& views,

@@ -15,14 +15,6 @@ constexpr const char* number_names[] = {"a_number", "b_number", "c_number"};
 constexpr const char* size_names[] = {"size0", "size1", "size2", "size3",
                                       "size4", "size5", "size6", "size7"};
 
-uint32_t number_bits(double number, DType compute) {
-  if (compute == DType::f32) return std::bit_cast<uint32_t>(static_cast<float>(number));
-  if (std::isnan(number)) return 0;
-  const bool has_sign = compute == DType::i32;
-  return static_cast<int64_t>(
-      std::clamp(number, has_sign ? -0x1p31 : 0, has_sign ? 0x1p31 - 1 : 0x1p32 - 1));
-}
-
 /// Orders the axes as the first view lies in memory, and merges what can be merged.
 void simplify_axes(std::vector<Tensor>& views) {
   const Tensor& out = views.front();
@@ -38,6 +30,14 @@ void simplify_axes(std::vector<Tensor>& views) {
 }
 
 }  // namespace
+
+uint32_t number_bits(double number, DType compute) {
+  if (compute == DType::f32) return std::bit_cast<uint32_t>(static_cast<float>(number));
+  if (std::isnan(number)) return 0;
+  const bool has_sign = compute == DType::i32;
+  return static_cast<int64_t>(
+      std::clamp(number, has_sign ? -0x1p31 : 0, has_sign ? 0x1p31 - 1 : 0x1p32 - 1));
+}
 
 void in_element_pieces(const Context& context, std::vector<Tensor>& views,
                        const std::function<void()>& run) {

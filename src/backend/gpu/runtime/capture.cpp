@@ -1,6 +1,7 @@
 #include "backend/gpu/runtime/capture.h"
 
 #include "backend/gpu/runtime/context.h"
+#include "core/deferral.h"
 
 namespace weft::gpu {
 
@@ -17,6 +18,7 @@ void Capture::note_use(const Tensor& tensor, bool written) {
 }
 
 void Capture::replay() {
+  run_deferred();
   const std::lock_guard lock(context_.mutex);
   for (const Command& command : commands_) context_.queue.push(command);
   for (const auto& [storage, written] : outer_storage_written_) {

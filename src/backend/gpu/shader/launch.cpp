@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backend/gpu/runtime/block_planes.h"
+#include "core/deferral.h"
 #include "core/fail.h"
 #include "core/view.h"
 
@@ -239,6 +240,7 @@ const Pipeline& Launch::pipeline(size_t parameter_bytes) {
 }
 
 void Launch::run(int64_t groups) {
+  run_deferred();
   integer("groups", groups);
   assign_bindings();
   const std::vector<uint32_t> words = parameter_words();

@@ -11,6 +11,10 @@
 namespace weft::gpu {
 namespace {
 
+// A custom kernel's text may include itself, or repeat without end.
+constexpr int deepest_nesting = 32;
+constexpr int most_lines = 1'000'000;
+
 struct Line {
   int number;
   std::string_view directive;  // empty in a line of WGSL
@@ -60,6 +64,11 @@ class Expander {
 
  private:
   void expand(Lines lines) {
+    lines_read_ += static_cast<int64_t>(lines.size()) + 1;
+    if (lines_read_ > most_lines) fail<ArgumentError>("kernel", "it has over {} lines", most_lines);
+    if (++depth_ > deepest_nesting) {
+      fail<ArgumentError>("kernel", "directives nest over {} deep", deepest_nesting);
+    }
     for (size_t at = 0; at < lines.size(); ++at) {
       const std::string_view directive = lines[at].directive;
       if (directive == "if") {
@@ -83,6 +92,7 @@ class Expander {
         fail<ArgumentError>("kernel", "#{} is out of place", directive);
       }
     }
+    --depth_;
   }
 
   /// Returns the index of the #end.
@@ -183,6 +193,8 @@ class Expander {
   std::string output_;
   std::string file_ = "text";
   int line_ = 0;
+  int depth_ = 0;
+  int64_t lines_read_ = 0;
 };
 
 }  // namespace

@@ -90,8 +90,7 @@ fn floor_remainder(x: f32, y: f32) -> f32 {
 
 fn floor_quotient(x: f32, y: f32) -> f32 {
   let rest = truncated_remainder(x, y);
-  let nearly = exact_quotient(x - rest, y) - f32(rounds_away(rest, y));
-  let whole = floor(nearly) + f32(nearly - floor(nearly) > 0.5);
+  let whole = round(exact_quotient(x - rest, y)) - f32(rounds_away(rest, y));
   let signs = bitcast<f32>(bitcast<u32>(x) ^ bitcast<u32>(y));
   return select(with_sign_of(whole, signs), x / y, size_bits(y) == 0u);
 }
