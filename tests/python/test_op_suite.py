@@ -7,7 +7,7 @@ from op_suite.check import SIXTY_FOUR_BITS, check_everything
 
 # Parts of the extension that hold no ops.
 OTHER_FAMILIES = """autograd dlpack files generate indexing init layers layout models
-    optim statistics text train""".split()
+    optim programs statistics text train""".split()
 
 RUNS = [
     pytest.param(case, dtype, device, id=f"{name}-{case.name}-{dtype}-{device}")
