@@ -11,7 +11,7 @@ using namespace ops;
 
 namespace {
 
-Operand truth_of(const Operand& operand) {
+Operand truth_value(const Operand& operand) {
   const Tensor& x = operand.tensor;
   if (!x.defined()) return operand.number != 0 || operand.imaginary != 0;
   return x.dtype() == DType::boolean ? x : x != 0;
@@ -58,13 +58,13 @@ Tensor greater_equal(const Operand& a, const Operand& b) { return less_equal(b, 
 
 Tensor logical_not(const Tensor& x) { return x == 0; }
 Tensor logical_and(const Operand& a, const Operand& b) {
-  return test_formula(Formula::bitwise_and, {truth_of(a), truth_of(b)});
+  return test_formula(Formula::bitwise_and, {truth_value(a), truth_value(b)});
 }
 Tensor logical_or(const Operand& a, const Operand& b) {
-  return test_formula(Formula::bitwise_or, {truth_of(a), truth_of(b)});
+  return test_formula(Formula::bitwise_or, {truth_value(a), truth_value(b)});
 }
 Tensor logical_xor(const Operand& a, const Operand& b) {
-  return test_formula(Formula::bitwise_xor, {truth_of(a), truth_of(b)});
+  return test_formula(Formula::bitwise_xor, {truth_value(a), truth_value(b)});
 }
 
 Tensor bitwise_not(const Tensor& x) {
