@@ -1,5 +1,5 @@
-// Banded and tridiagonal matrices. They are solved on the host, on the terms of weft/sci/spectral.h.
-// Leading axes broadcast. b is (…, n, k), or one vector (n).
+// Banded and tridiagonal matrices. They are solved on the host, on the terms of
+// weft/sci/spectral.h. Leading axes broadcast. b is (…, n, k), or one vector (n).
 #pragma once
 
 #include <cstdint>

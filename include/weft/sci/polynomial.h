@@ -28,9 +28,11 @@ Tensor polyder(const Tensor& p, int64_t order = 1);
 Tensor polyint(const Tensor& p, int64_t order = 1, const Tensor& constants = {});
 
 /// The monic polynomial with these roots, or a square matrix's characteristic polynomial. It is
-/// real if complex roots come in conjugate pairs, and are not tracked; to learn that waits for a GPU.
+/// real if complex roots come in conjugate pairs, and are not tracked; to learn that waits for a
+/// GPU.
 Tensor poly(const Tensor& zeros);
-/// The companion matrix's eigenvalues, computed on the host. They are real if p and all of them are.
+/// The companion matrix's eigenvalues, computed on the host. They are real if p and all of them
+/// are.
 Tensor roots(const Tensor& p);
 
 /// (n, columns): the powers of a vector, falling to the 0th unless `increasing`. By default square.
@@ -38,7 +40,8 @@ Tensor vander(const Tensor& x, std::optional<int64_t> columns = {}, bool increas
 
 struct PolyfitOptions {
   Tensor weights;  ///< (n): each multiplies a point's error
-  /// Relatively smaller singular values count as zero. By default n times the dtype's epsilon, up to 1e-5.
+  /// Relatively smaller singular values count as zero. By default n times the dtype's epsilon, up
+  /// to 1e-5.
   std::optional<double> rcond;
   bool covariance = false;
 };

@@ -45,13 +45,15 @@ bool has_lost_pivot(const Triangles<T>& f) {
 
 Factors lu(const Matrix& a, const Analysis& analysis, double pivot_threshold) {
   if (!(pivot_threshold >= 0 && pivot_threshold <= 1)) {
-    fail<ArgumentError>("lu", "the pivot threshold must be from 0 to 1, but is {}", pivot_threshold);
+    fail<ArgumentError>("lu", "the pivot threshold must be from 0 to 1, but is {}",
+                        pivot_threshold);
   }
   const Analysis::State& state = analysis.state();
   const Refactor again = [=](const Matrix& other) { return lu(other, analysis, pivot_threshold); };
   return host::with_double(a.dtype(), [&]<class T>(T) {
-    std::optional<Triangles<T>> triangles = eigen::lu(
-        reordered("lu", read_csr<T>("lu", a), state), pivot_threshold, state.method != Ordering::colamd);
+    std::optional<Triangles<T>> triangles =
+        eigen::lu(reordered("lu", read_csr<T>("lu", a), state), pivot_threshold,
+                  state.method != Ordering::colamd);
     if (!triangles || has_lost_pivot(*triangles)) {
       fail<LinAlgError>("lu", "the matrix is singular: elimination left a zero pivot");
     }
@@ -68,11 +70,13 @@ Factors cholesky(const Matrix& a, const Analysis& analysis) {
   return host::with_double(a.dtype(), [&]<class T>(T) {
     const HostCsr<T> values = read_csr<T>(op, a);
     check_hermitian(op, values, a);
-    std::optional<Triangles<T>> triangles = eigen::cholesky(reordered(op, values, analysis.state()));
+    std::optional<Triangles<T>> triangles =
+        eigen::cholesky(reordered(op, values, analysis.state()));
     if (!triangles || has_lost_pivot(*triangles)) {
       fail<LinAlgError>(op, "the matrix is not positive definite");
     }
-    return make_factors(a, undo_reordering(std::move(*triangles), analysis.state().order), true, again);
+    return make_factors(a, undo_reordering(std::move(*triangles), analysis.state().order), true,
+                        again);
   });
 }
 
@@ -103,7 +107,8 @@ Qr::Qr(const Matrix& a, const QrOptions& options) {
     const int m = values.rows(), n = values.columns;
     std::vector<double> lengths(n + size_t{1});
     for (size_t k = 0; k < values.values.size(); ++k) {
-      lengths[values.indices[k]] = std::hypot(lengths[values.indices[k]], std::abs(values.values[k]));
+      lengths[values.indices[k]] =
+          std::hypot(lengths[values.indices[k]], std::abs(values.values[k]));
     }
     const double rounding = std::max(20.0 * (a.rows() + n) * host::result_epsilon(DType::f64),
                                      16 * host::result_epsilon(a.dtype()));
@@ -130,8 +135,9 @@ Qr::Qr(const Matrix& a, const QrOptions& options) {
         f->apply_q(x, adjoint);
       });
     };
-    return std::make_shared<State>(State{r, f->order, f->rank, host_map<T>("qr", {n, m}, least_squares),
-                                         rotation(false), rotation(true)});
+    return std::make_shared<State>(State{r, f->order, f->rank,
+                                         host_map<T>("qr", {n, m}, least_squares), rotation(false),
+                                         rotation(true)});
   });
 }
 

@@ -49,7 +49,8 @@ template <class T>
 HostCsr<T> HostCsr<T>::transposed() const {
   std::vector<int> sources;
   HostCsr result{transposed_places(&sources), std::vector<T>(values.size())};
-  for (size_t entry = 0; entry < values.size(); ++entry) result.values[entry] = values[sources[entry]];
+  for (size_t entry = 0; entry < values.size(); ++entry)
+    result.values[entry] = values[sources[entry]];
   return result;
 }
 
@@ -119,7 +120,8 @@ HostCsr<T> read_csr(std::string_view op, const Matrix& a) {
 
 std::vector<int> inverse_order(const std::vector<int>& order) {
   std::vector<int> places(order.size());
-  for (size_t place = 0; place < order.size(); ++place) places[order[place]] = static_cast<int>(place);
+  for (size_t place = 0; place < order.size(); ++place)
+    places[order[place]] = static_cast<int>(place);
   return places;
 }
 
@@ -172,6 +174,7 @@ template struct HostCsr<host::Complex>;
 template HostCsr<double> read_csr(std::string_view, const Matrix&);
 template HostCsr<host::Complex> read_csr(std::string_view, const Matrix&);
 template std::vector<double> nonzero_diagonal(std::string_view, const HostCsr<double>&);
-template std::vector<host::Complex> nonzero_diagonal(std::string_view, const HostCsr<host::Complex>&);
+template std::vector<host::Complex> nonzero_diagonal(std::string_view,
+                                                     const HostCsr<host::Complex>&);
 
 }  // namespace weft::sparse

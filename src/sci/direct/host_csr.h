@@ -40,7 +40,8 @@ struct HostCsr : CsrPlaces {
   }
   T row_times(int i, const T* x) const {
     T sum = 0;
-    for (int entry = starts[i]; entry < starts[i + 1]; ++entry) sum += values[entry] * x[indices[entry]];
+    for (int entry = starts[i]; entry < starts[i + 1]; ++entry)
+      sum += values[entry] * x[indices[entry]];
     return sum;
   }
 

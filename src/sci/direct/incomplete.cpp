@@ -32,7 +32,8 @@ CsrPlaces filled_places(const CsrPlaces& a, int64_t level) {
       entry_levels.push_back(own);
       if (k >= i || own >= level) continue;
       for (int entry = diagonals[k] + 1; entry < filled.starts[k + 1]; ++entry) {
-        if (entry_levels[entry] < level - own) offer(filled.indices[entry], own + entry_levels[entry] + 1);
+        if (entry_levels[entry] < level - own)
+          offer(filled.indices[entry], own + entry_levels[entry] + 1);
       }
     }
     filled.end_row();
@@ -47,7 +48,8 @@ Triangles<T> eliminate_within(std::string_view op, const HostCsr<T>& a, const Cs
   std::vector<T> row(a.columns);
   for (int i = 0; i < a.rows(); ++i) {
     for (const int j : filled.row(i)) row[j] = 0;
-    for (int entry = a.starts[i]; entry < a.starts[i + 1]; ++entry) row[a.indices[entry]] = a.values[entry];
+    for (int entry = a.starts[i]; entry < a.starts[i + 1]; ++entry)
+      row[a.indices[entry]] = a.values[entry];
     for (const int k : filled.row(i)) {
       if (k >= i) {
         upper.append(k, row[k]);
@@ -76,7 +78,10 @@ void share_pivots(std::string_view op, Triangles<T>& f) {
   for (size_t i = 0; i < roots.size(); ++i) {
     const double pivot = std::real(roots[i]);
     if (pivot <= 0) {
-      fail<LinAlgError>(op, "the pivot in row {} is {:.3g}: the matrix is not positive definite, or needs a larger diagonal", i, pivot);
+      fail<LinAlgError>(op,
+                        "the pivot in row {} is {:.3g}: the matrix is not positive definite, or "
+                        "needs a larger diagonal",
+                        i, pivot);
     }
     roots[i] = std::sqrt(pivot);
   }
@@ -113,7 +118,9 @@ Factors plan_and_factor(std::string_view op, const Matrix& a, int64_t level, boo
 
 }  // namespace
 
-Factors incomplete_lu(const Matrix& a, int64_t level) { return plan_and_factor("ilu", a, level, false); }
+Factors incomplete_lu(const Matrix& a, int64_t level) {
+  return plan_and_factor("ilu", a, level, false);
+}
 Factors incomplete_cholesky(const Matrix& a) { return plan_and_factor("ic0", a, 0, true); }
 
 LinearOperator jacobi_preconditioner(const Matrix& a) {

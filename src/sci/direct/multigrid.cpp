@@ -30,7 +30,8 @@ struct Aggregates {
   explicit Aggregates(const CsrPlaces& strong) : of_node(strong.rows(), -1) {
     const auto is_taken = [&](int node) { return of_node[node] >= 0; };
     for (int i = 0; i < strong.rows(); ++i) {
-      if (is_taken(i) || strong.row(i).empty() || std::ranges::any_of(strong.row(i), is_taken)) continue;
+      if (is_taken(i) || strong.row(i).empty() || std::ranges::any_of(strong.row(i), is_taken))
+        continue;
       for (const int j : strong.row(i)) of_node[j] = count;
       of_node[i] = count++;
     }
@@ -108,13 +109,16 @@ class MultigridLevels {
       Level& level = levels_.emplace_back(Level{{multigrid_op, std::move(a)}});
       const Aggregates aggregates(strong_neighbours(level.relaxer, options.strength));
       if (aggregates.count == 0 || std::ssize(sizes) == options.max_levels) return;
-      const Matrix up = matmul(jacobi_step(level.relaxer), tentative_prolongator(aggregates, near_null).matrix());
+      const Matrix up =
+          matmul(jacobi_step(level.relaxer), tentative_prolongator(aggregates, near_null).matrix());
       level.up = read_csr<T>(multigrid_op, up);
       level.down = level.up.adjoint();
-      a = read_csr<T>(multigrid_op, matmul(level.down.matrix(), matmul(level.relaxer.a.matrix(), up)));
+      a = read_csr<T>(multigrid_op,
+                      matmul(level.down.matrix(), matmul(level.relaxer.a.matrix(), up)));
     }
     // The pseudo-inverse, as a problem with no fixed boundary is singular on every level.
-    coarsest_inverse_ = linalg::pinv(to_dense(a.matrix()), {.relative = Operand(1e-12)}).template to_vector<T>();
+    coarsest_inverse_ =
+        linalg::pinv(to_dense(a.matrix()), {.relative = Operand(1e-12)}).template to_vector<T>();
   }
 
   void cycle(size_t depth, const T* b, T* x) const {
@@ -132,7 +136,8 @@ class MultigridLevels {
     if (depth + 1 == sizes.size()) return;
     std::vector<T> residual(n), coarse_b(sizes[depth + 1]), coarse_x = coarse_b;
     for (int i = 0; i < n; ++i) residual[i] = b[i] - level.relaxer.a.row_times(i, x);
-    for (int i = 0; i < level.down.rows(); ++i) coarse_b[i] = level.down.row_times(i, residual.data());
+    for (int i = 0; i < level.down.rows(); ++i)
+      coarse_b[i] = level.down.row_times(i, residual.data());
     cycle(depth + 1, coarse_b.data(), coarse_x.data());
     for (int i = 0; i < n; ++i) x[i] += level.up.row_times(i, coarse_x.data());
     smooth();
@@ -158,26 +163,34 @@ Multigrid smoothed_aggregation(const Matrix& a, const MultigridOptions& options)
   for (const Tensor& x : {a.values(), options.near_null}) host::refuse_tracked(multigrid_op, x);
   if (!(options.strength >= 0) || options.coarsest < 1 || options.coarsest > 2000 ||
       options.max_levels < 1 || options.sweeps < 1) {
-    fail<ArgumentError>(multigrid_op, "the strength must not be negative, the coarsest size must be from 1 to 2000, and the levels and sweeps must be positive");
+    fail<ArgumentError>(multigrid_op,
+                        "the strength must not be negative, the coarsest size must be from 1 to "
+                        "2000, and the levels and sweeps must be positive");
   }
   const Tensor& given = options.near_null;
   if (given.defined() && given.shape() != Shape{a.rows()}) {
-    fail<ShapeError>(multigrid_op, "the near-null vector must have the shape ({},), not {}", a.rows(), given.shape());
+    fail<ShapeError>(multigrid_op, "the near-null vector must have the shape ({},), not {}",
+                     a.rows(), given.shape());
   }
-  const Tensor like = Tensor::empty({0}, host::Home(multigrid_op, a.values(), given).dtype(), a.device());
+  const Tensor like =
+      Tensor::empty({0}, host::Home(multigrid_op, a.values(), given).dtype(), a.device());
   return host::with_double(like.dtype(), [&]<class T>(T) {
     HostCsr<T> values = read_csr<T>(multigrid_op, a);
     const bool is_hermitian = values.is_hermitian(host::result_epsilon(a.dtype()));
     std::vector<T> near_null(a.rows(), 1);
-    if (given.defined()) near_null = host::fetch_finite(multigrid_op, given, like.dtype()).to_vector<T>();
-    const auto levels = std::make_shared<const MultigridLevels<T>>(std::move(values), std::move(near_null), options);
-    const HostMap map = host_map<T>(multigrid_op, a.shape(), [levels](const T* b, T* x) { levels->cycle(0, b, x); });
+    if (given.defined())
+      near_null = host::fetch_finite(multigrid_op, given, like.dtype()).to_vector<T>();
+    const auto levels = std::make_shared<const MultigridLevels<T>>(std::move(values),
+                                                                   std::move(near_null), options);
+    const HostMap map = host_map<T>(multigrid_op, a.shape(),
+                                    [levels](const T* b, T* x) { levels->cycle(0, b, x); });
     const LinearOperator::Product cycle = [map, like](const Tensor& x) {
       host::refuse_tracked(multigrid_op, x);
       return host::Home(multigrid_op, like, x)(map(x));
     };
     return Multigrid{{a.shape(), like.dtype(), cycle, is_hermitian ? cycle : nullptr, a.device()},
-                     levels->sizes, levels->entries};
+                     levels->sizes,
+                     levels->entries};
   });
 }
 

@@ -5,12 +5,14 @@
 namespace weft::sparse {
 namespace {
 
-void check_sor(const Matrix& a, const Tensor& b, const Relaxation& how, const SolverOptions& options) {
+void check_sor(const Matrix& a, const Tensor& b, const Relaxation& how,
+               const SolverOptions& options) {
   check_square_matrix("sor", a);
   for (const Tensor& vector : {b, options.x0}) {
     ops::check_device("sor", a.values(), vector);
     if (vector.defined() && vector.shape() != Shape{a.rows()}) {
-      fail<ShapeError>("sor", "b and x0 must have the shape ({},), not {}", a.rows(), vector.shape());
+      fail<ShapeError>("sor", "b and x0 must have the shape ({},), not {}", a.rows(),
+                       vector.shape());
     }
   }
   for (const Tensor& argument : {a.values(), b, options.x0}) host::refuse_tracked("sor", argument);
@@ -45,7 +47,8 @@ SolverResult sor(const Matrix& a, const Tensor& b, const Relaxation& relaxation,
     for (;; ++result.iterations) {
       rounded = x;  // the residual is that of what the caller gets
       for (T& value : rounded) value = is_single ? in_single(value) : value;
-      for (int i = 0; i < a.rows(); ++i) residual[i] = right[i] - relaxer.a.row_times(i, rounded.data());
+      for (int i = 0; i < a.rows(); ++i)
+        residual[i] = right[i] - relaxer.a.row_times(i, rounded.data());
       result.residual = host_length(residual);
       if (result.residual <= goal) result.status = SolverStatus::converged;
       if (!std::isfinite(result.residual)) result.status = SolverStatus::not_finite;

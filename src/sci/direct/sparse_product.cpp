@@ -52,7 +52,8 @@ Tensor product_values(const Matrix& a, const Matrix& b, const Matrix& places) {
   T* values = host_pointer<T>(result);
   for (int i = 0; i < a.rows(); ++i) {
     wanted.each(i, [&](int, int j) { sums[j] = 0; });
-    left.each(i, [&](int p, int k) { right.each(k, [&](int q, int j) { sums[j] += x[p] * y[q]; }); });
+    left.each(i,
+              [&](int p, int k) { right.each(k, [&](int q, int j) { sums[j] += x[p] * y[q]; }); });
     wanted.each(i, [&](int entry, int j) { values[entry] = sums[j]; });
   }
   return result;
@@ -62,20 +63,26 @@ Tensor product_values(const Matrix& a, const Matrix& b, const Matrix& places) {
 Tensor sampled_product(const Matrix& left, const Matrix& right, const Matrix& places) {
   const Matrix a = to_format(left, Format::csr), b = to_format(right, Format::csr);
   if (a.dtype() == DType::u64) return product_values<uint64_t>(a, b, places);
-  const Tensor values = host::with_double(a.dtype(), [&]<class T>(T) { return product_values<T>(a, b, places); });
+  const Tensor values =
+      host::with_double(a.dtype(), [&]<class T>(T) { return product_values<T>(a, b, places); });
   // A rule keeps tensors only as saved ones.
-  const auto bare = [](const Matrix& m) { return m.with_values(view::broadcast(zeros({}), {m.nnz()})); };
+  const auto bare = [](const Matrix& m) {
+    return m.with_values(view::broadcast(zeros({}), {m.nnz()}));
+  };
   const auto backward = [a = bare(a), b = bare(b), c = bare(places)](ops::Backward& pass) {
     const Matrix gradient = c.with_values(pass.gradient());
-    if (pass.wants(0)) pass.give(0, sampled_product(gradient, adjoint(b.with_values(pass.saved(1))), a));
-    if (pass.wants(1)) pass.give(1, sampled_product(adjoint(a.with_values(pass.saved(0))), gradient, b));
+    if (pass.wants(0))
+      pass.give(0, sampled_product(gradient, adjoint(b.with_values(pass.saved(1))), a));
+    if (pass.wants(1))
+      pass.give(1, sampled_product(adjoint(a.with_values(pass.saved(0))), gradient, b));
   };
   const auto tangent = [&](const ops::Tensors& t) {
-    return autograd::combine(t[0].defined() ? sampled_product(a.with_values(t[0]), b, places) : t[0],
-                             t[1].defined() ? sampled_product(a, b.with_values(t[1]), places) : t[1],
-                             values.dtype());
+    return autograd::combine(
+        t[0].defined() ? sampled_product(a.with_values(t[0]), b, places) : t[0],
+        t[1].defined() ? sampled_product(a, b.with_values(t[1]), places) : t[1], values.dtype());
   };
-  return ops::record(values, {"matmul", {a.values(), b.values()}, {a.values(), b.values()}, backward, tangent});
+  return ops::record(
+      values, {"matmul", {a.values(), b.values()}, {a.values(), b.values()}, backward, tangent});
 }
 
 }  // namespace
@@ -90,10 +97,14 @@ Matrix matmul(const Matrix& a, const Matrix& b) {
   }
   const DType dtype = promote(a.dtype(), b.dtype());
   // Unsigned arithmetic wraps, and so serves every integer.
-  const DType wide = is_floating(dtype) || is_complex(dtype) ? host::double_dtype(dtype) : DType::u64;
-  const auto on_host = [&](const Matrix& m) { return to_format(cast(to(m, Device::cpu()), wide), Format::csr); };
+  const DType wide =
+      is_floating(dtype) || is_complex(dtype) ? host::double_dtype(dtype) : DType::u64;
+  const auto on_host = [&](const Matrix& m) {
+    return to_format(cast(to(m, Device::cpu()), wide), Format::csr);
+  };
   const Matrix left = on_host(a), right = on_host(b), places = product_places(left, right);
-  return to(places.with_values(weft::cast(sampled_product(left, right, places), dtype)), a.device());
+  return to(places.with_values(weft::cast(sampled_product(left, right, places), dtype)),
+            a.device());
 }
 
 }  // namespace weft::sparse

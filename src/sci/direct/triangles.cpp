@@ -94,7 +94,8 @@ Factors make_factors(const Matrix& a, Triangles<T> triangles, bool is_exact, Ref
   const auto f = std::make_shared<const Triangles<T>>(std::move(triangles));
   const auto solver = [&](bool adjoint) {
     return host_map<T>("solve", a.shape(), [f, adjoint](const T* b, T* x) {
-      const std::vector<int>&in = adjoint ? f->columns : f->rows, &out = adjoint ? f->rows : f->columns;
+      const std::vector<int>&in = adjoint ? f->columns : f->rows,
+            &out = adjoint ? f->rows : f->columns;
       std::vector<T> work(in.size());
       for (size_t i = 0; i < in.size(); ++i) work[in[i]] = b[i];
       if (!adjoint) substitute(f->lower, Triangle::lower, adjoint, work.data());
@@ -103,12 +104,15 @@ Factors make_factors(const Matrix& a, Triangles<T> triangles, bool is_exact, Ref
       for (size_t i = 0; i < out.size(); ++i) x[i] = work[out[i]];
     });
   };
-  const auto triangle = [f](Triangle half) { return (half == Triangle::lower ? f->lower : f->upper).matrix(); };
+  const auto triangle = [f](Triangle half) {
+    return (half == Triangle::lower ? f->lower : f->upper).matrix();
+  };
   // Its own values, so that the derivative stays that of what was factored.
   const Matrix kept = ops::any_tracked(a.values()) ? a.with_values(clone(a.values())) : a;
-  return {kept, std::make_shared<Factors::State>(Factors::State{
-                 solver(false), solver(true), triangle, f->rows, f->columns,
-                 std::ssize(f->lower.values) + std::ssize(f->upper.values), is_exact, std::move(refactor)})};
+  return {kept, std::make_shared<Factors::State>(
+                    Factors::State{solver(false), solver(true), triangle, f->rows, f->columns,
+                                   std::ssize(f->lower.values) + std::ssize(f->upper.values),
+                                   is_exact, std::move(refactor)})};
 }
 
 template void substitute(const HostCsr<double>&, Triangle, bool, double*);
@@ -118,7 +122,9 @@ template Factors make_factors(const Matrix&, Triangles<host::Complex>, bool, Ref
 
 void check_same_places(std::string_view op, const CsrPlaces& analysed, const CsrPlaces& given) {
   if (analysed == given) return;
-  fail<ArgumentError>(op, "the matrix, ({}, {}) with {} entries, has another pattern than the analysed one, ({}, {}) with {}",
+  fail<ArgumentError>(op,
+                      "the matrix, ({}, {}) with {} entries, has another pattern than the analysed "
+                      "one, ({}, {}) with {}",
                       given.rows(), given.columns, given.indices.size(), analysed.rows(),
                       analysed.columns, analysed.indices.size());
 }
@@ -139,20 +145,25 @@ Factors Factors::refactor(const Matrix& a) const { return state_->refactor(a); }
 Matrix Factors::lower() const { return factor_at_home(matrix_, state_->triangle(Triangle::lower)); }
 Matrix Factors::upper() const { return factor_at_home(matrix_, state_->triangle(Triangle::upper)); }
 Tensor Factors::row_permutation() const { return index_vector(state_->rows, matrix_.device()); }
-Tensor Factors::column_permutation() const { return index_vector(state_->columns, matrix_.device()); }
+Tensor Factors::column_permutation() const {
+  return index_vector(state_->columns, matrix_.device());
+}
 int64_t Factors::nnz() const { return state_->nnz; }
 
-Tensor solve_triangular(const Matrix& a, const Tensor& b, const linalg::TriangularOptions& options) {
+Tensor solve_triangular(const Matrix& a, const Tensor& b,
+                        const linalg::TriangularOptions& options) {
   constexpr std::string_view op = "solve_triangular";
   check_square_matrix(op, a);
   const int side = options.triangle == Triangle::lower ? 1 : -1;
   const int nearest = options.unit_diagonal ? 1 : 0;
   const TrackedSolver solver = host::with_double(a.dtype(), [&]<class T>(T) {
     const HostCsr<T> whole = read_csr<T>(op, a);
-    const std::vector<T> diagonal = options.unit_diagonal ? std::vector<T>(a.rows(), 1) : whole.diagonal();
+    const std::vector<T> diagonal =
+        options.unit_diagonal ? std::vector<T>(a.rows(), 1) : whole.diagonal();
     const auto half = std::make_shared<HostCsr<T>>(HostCsr<T>{{whole.columns}});
     for (int i = 0; i < whole.rows(); ++i) {
-      if (diagonal[i] == 0.0) fail<LinAlgError>(op, "the matrix is singular: the diagonal is zero in row {}", i);
+      if (diagonal[i] == 0.0)
+        fail<LinAlgError>(op, "the matrix is singular: the diagonal is zero in row {}", i);
       if (side < 0) half->append(i, diagonal[i]);
       for (int k = whole.starts[i]; k < whole.starts[i + 1]; ++k) {
         if ((i - whole.indices[k]) * side > 0) half->append(whole.indices[k], whole.values[k]);
@@ -161,16 +172,18 @@ Tensor solve_triangular(const Matrix& a, const Tensor& b, const linalg::Triangul
       half->end_row();
     }
     const auto one_way = [&](bool adjoint) {
-      return host_map<T>(op, a.shape(), [half, adjoint, triangle = options.triangle](const T* in, T* x) {
-        std::copy_n(in, half->rows(), x);
-        substitute(*half, triangle, adjoint, x);
-      });
+      return host_map<T>(op, a.shape(),
+                         [half, adjoint, triangle = options.triangle](const T* in, T* x) {
+                           std::copy_n(in, half->rows(), x);
+                           substitute(*half, triangle, adjoint, x);
+                         });
     };
     return TrackedSolver{one_way(false), one_way(true)};
   });
   if (!ops::any_tracked(a.values())) return solve_either_way(solver, a, b, options.transposition);
   const Tensor is_read = (a.row_indices() - a.column_indices()) * side >= nearest;
-  return solve_either_way(solver, a.with_values(where(is_read, a.values(), 0)), b, options.transposition);
+  return solve_either_way(solver, a.with_values(where(is_read, a.values(), 0)), b,
+                          options.transposition);
 }
 
 }  // namespace weft::sparse

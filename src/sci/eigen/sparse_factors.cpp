@@ -15,7 +15,9 @@ using Csc = Eigen::SparseMatrix<T, Eigen::ColMajor, int>;
 
 // Eigen's NaturalOrdering gives an empty permutation, which its LU then fails to post-order.
 struct IdentityOrdering {
-  void operator()(const auto& matrix, Permutation& order) const { order.setIdentity(matrix.cols()); }
+  void operator()(const auto& matrix, Permutation& order) const {
+    order.setIdentity(matrix.cols());
+  }
 };
 
 // The transpose of a matrix with sorted rows.

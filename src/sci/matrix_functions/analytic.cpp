@@ -1,5 +1,5 @@
-// Any function of a matrix, by the blocked Schur-Parlett method. Eigenvalues that lie close together
-// share a block, on which the function is a Taylor series. Cauchy's integral gives its
+// Any function of a matrix, by the blocked Schur-Parlett method. Eigenvalues that lie close
+// together share a block, on which the function is a Taylor series. Cauchy's integral gives its
 // coefficients, so the caller need supply no derivatives.
 #include <algorithm>
 #include <numbers>
@@ -89,7 +89,8 @@ ComplexSquare by_clusters(const TriangularForm& form, const PointValues& f, doub
     }
     if (std::optional<ComplexSquare> series = taylor_series(block, f)) return std::move(*series);
     if (gap < 1e-9) {
-      fail<LinAlgError>("funm", "the function is not analytic at {:.6g}{:+.6g}i, a defective eigenvalue",
+      fail<LinAlgError>("funm",
+                        "the function is not analytic at {:.6g}{:+.6g}i, a defective eigenvalue",
                         block(0, 0).real(), block(0, 0).imag());
     }
     return by_clusters(inner, f, gap / 16, rounding);

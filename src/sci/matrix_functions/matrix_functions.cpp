@@ -51,7 +51,8 @@ Tensor map_branches(const Tensor& a,
 Tensor apply_primary(const PrimaryFunction& function, const Tensor& a);
 
 // The derivative at `a` along `direction` is the corner of the function of [a direction; 0 a].
-Tensor frechet_derivative(const PrimaryFunction& function, const Tensor& a, const Tensor& direction) {
+Tensor frechet_derivative(const PrimaryFunction& function, const Tensor& a,
+                          const Tensor& direction) {
   if (a.numel() == 0) return direction;
   // A direction of a's size affects neither the scaling nor what counts as rounding.
   const auto size_of = [](const Tensor& x) {
@@ -97,7 +98,8 @@ Tensor checked_primary(const PrimaryFunction& function, const Tensor& a) {
 
 Tensor host_exponential(const Tensor& a) {
   const auto evaluate = [](const Tensor& x) {
-    return host::with_double(x.dtype(), [&]<class T>(T) { return map_matrices<T>(x, exponential<T>); });
+    return host::with_double(x.dtype(),
+                             [&]<class T>(T) { return map_matrices<T>(x, exponential<T>); });
   };
   return apply_primary({"expm", evaluate}, a);
 }
@@ -113,7 +115,9 @@ Tensor circular_function(std::string_view op, const Tensor& a, Complex weight) {
 
 Tensor checked_power(std::string_view op, const Tensor& a, double power) {
   const double epsilon = host::result_epsilon(a.dtype());
-  const auto of_one = [=](const ComplexSquare& x) { return principal_power(op, x, power, epsilon); };
+  const auto of_one = [=](const ComplexSquare& x) {
+    return principal_power(op, x, power, epsilon);
+  };
   return checked_primary({op, [=](const Tensor& x) { return map_branches(x, of_one); }}, a);
 }
 

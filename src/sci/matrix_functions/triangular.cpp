@@ -104,8 +104,9 @@ ComplexSquare matrix_sign(const ComplexSquare& a) {
   for (const Complex value : form.eigenvalues()) {
     signs.push_back(std::abs(value.real()) <= form.noise ? 0 : value.real() > 0 ? 1 : -1);
   }
-  return by_blocks(form, signs,
-                   [](const ComplexSquare& block, int sign) { return ComplexSquare(block.n, sign); });
+  return by_blocks(form, signs, [](const ComplexSquare& block, int sign) {
+    return ComplexSquare(block.n, sign);
+  });
 }
 
 }  // namespace weft::linalg

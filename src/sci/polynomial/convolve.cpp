@@ -23,7 +23,8 @@ Tensor convolve_directly(const Tensor& signal, const Tensor& taps, ConvolutionSp
   Tensor total;
   for (int64_t tap = 0; tap < length; tap += step) {
     const int64_t width = std::min(step, length - tap), start = span.first + tap;
-    const Tensor windows = unfold(slice(padded, 0, start, start + span.count + width - 1), 0, width);
+    const Tensor windows =
+        unfold(slice(padded, 0, start, start + span.count + width - 1), 0, width);
     const Tensor part = sum(windows * slice(reversed, 0, tap, tap + width), 1);
     total = total.defined() ? total + part : part;
   }
@@ -32,16 +33,18 @@ Tensor convolve_directly(const Tensor& signal, const Tensor& taps, ConvolutionSp
 
 Tensor convolve_by_transform(const Tensor& signal, const Tensor& taps, ConvolutionSpan span) {
   const fft::Options padded{.n = fft::next_fast_len(signal.numel() + taps.numel() - 1, true)};
-  const Tensor whole = is_complex(signal.dtype())
-                           ? fft::ifft(fft::fft(signal, padded) * fft::fft(taps, padded))
-                           : fft::irfft(fft::rfft(signal, padded) * fft::rfft(taps, padded), padded);
+  const Tensor whole =
+      is_complex(signal.dtype())
+          ? fft::ifft(fft::fft(signal, padded) * fft::fft(taps, padded))
+          : fft::irfft(fft::rfft(signal, padded) * fft::rfft(taps, padded), padded);
   return slice(whole, 0, span.first, span.first + span.count);
 }
 
 // The transform is inexact, and would spread one NaN over the whole result.
 bool suits_transform(const Tensor& signal, const Tensor& taps, ConvolutionSpan span) {
   constexpr int64_t most_direct_taps = 64, most_direct_products = int64_t{1} << 20;
-  if (!polynomial::is_inexact(signal.dtype()) || std::min(taps.numel(), span.count) <= most_direct_taps ||
+  if (!polynomial::is_inexact(signal.dtype()) ||
+      std::min(taps.numel(), span.count) <= most_direct_taps ||
       taps.numel() <= most_direct_products / span.count) {
     return false;
   }
@@ -61,7 +64,8 @@ Tensor convolve_vectors(std::string_view op, Tensor signal, Tensor taps, Convolv
   const DType dtype = promote(signal.dtype(), taps.dtype());
   signal = cast(signal, compute_dtype(dtype));
   taps = cast(taps, compute_dtype(dtype));
-  const auto method = suits_transform(signal, taps, span) ? convolve_by_transform : convolve_directly;
+  const auto method =
+      suits_transform(signal, taps, span) ? convolve_by_transform : convolve_directly;
   return cast(method(signal, taps, span), dtype);
 }
 
@@ -69,13 +73,15 @@ Tensor convolve_vectors(std::string_view op, Tensor signal, Tensor taps, Convolv
 
 Tensor convolve(const Tensor& a, const Tensor& v, ConvolveMode mode) {
   constexpr std::string_view op = "convolve";
-  return convolve_vectors(op, polynomial::as_vector(op, a), polynomial::as_vector(op, v), mode, false);
+  return convolve_vectors(op, polynomial::as_vector(op, a), polynomial::as_vector(op, v), mode,
+                          false);
 }
 
 Tensor correlate(const Tensor& a, const Tensor& v, ConvolveMode mode) {
   constexpr std::string_view op = "correlate";
-  return convolve_vectors(op, polynomial::as_vector(op, a), flip(conj(polynomial::as_vector(op, v)), {0}),
-                          mode, a.numel() < v.numel());
+  return convolve_vectors(op, polynomial::as_vector(op, a),
+                          flip(conj(polynomial::as_vector(op, v)), {0}), mode,
+                          a.numel() < v.numel());
 }
 
 }  // namespace weft

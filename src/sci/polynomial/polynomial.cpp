@@ -6,7 +6,7 @@
 #include "sci/polynomial/vectors.h"
 #include "weft/ops/complex.h"
 #include "weft/ops/creation.h"
-#include "weft/ops/grid.h"
+#include "weft/ops/grids.h"
 #include "weft/ops/linear.h"
 #include "weft/ops/rearrange.h"
 #include "weft/ops/reduce.h"
@@ -32,7 +32,9 @@ Tensor without_leading_zeros(const Tensor& p, double tolerance = 0) {
 Tensor combine_aligned(std::string_view op, const Tensor& a, const Tensor& b,
                        Tensor (*combine)(const Operand&, const Operand&)) {
   const int64_t size = std::max(a.numel(), b.numel());
-  const auto aligned = [&](const Tensor& p) { return pad(as_vector(op, p), {{size - p.numel(), 0}}); };
+  const auto aligned = [&](const Tensor& p) {
+    return pad(as_vector(op, p), {{size - p.numel(), 0}});
+  };
   return combine(aligned(a), aligned(b));
 }
 
@@ -60,7 +62,8 @@ bool is_closed_under_conjugation(const Tensor& points) {
 Tensor monic_from_roots(const Tensor& points) {
   const Tensor wide = ops::widened(points);
   Tensor p = ones({1}, wide.dtype(), wide.device());
-  for (int64_t i = 0; i < wide.numel(); ++i) p = pad(p, {{0, 1}}) - pad(p * select(wide, 0, i), {{1, 0}});
+  for (int64_t i = 0; i < wide.numel(); ++i)
+    p = pad(p, {{0, 1}}) - pad(p * select(wide, 0, i), {{1, 0}});
   return cast(p, points.dtype());
 }
 
@@ -78,7 +81,9 @@ Tensor polyval(const Tensor& p, const Tensor& x) {
 }
 
 Tensor polyadd(const Tensor& a, const Tensor& b) { return combine_aligned("polyadd", a, b, add); }
-Tensor polysub(const Tensor& a, const Tensor& b) { return combine_aligned("polysub", a, b, subtract); }
+Tensor polysub(const Tensor& a, const Tensor& b) {
+  return combine_aligned("polysub", a, b, subtract);
+}
 
 Tensor polymul(const Tensor& a, const Tensor& b) {
   return convolve(without_leading_zeros(as_vector("polymul", a)),
@@ -96,11 +101,13 @@ PolynomialDivision polydiv(const Tensor& dividend, const Tensor& divisor) {
   std::vector<Tensor> terms;
   while (rest.numel() >= by.numel()) {
     terms.push_back(slice(rest, 0, 0, 1) / slice(by, 0, 0, 1));
-    rest = concat({slice(rest, 0, 1, by.numel()) - terms.back() * slice(by, 0, 1), slice(rest, 0, by.numel())});
+    rest = concat({slice(rest, 0, 1, by.numel()) - terms.back() * slice(by, 0, 1),
+                   slice(rest, 0, by.numel())});
   }
   if (terms.empty()) terms.push_back(zeros({1}, by.dtype(), by.device()));
   constexpr double numpy_tolerance = 1e-8;
-  return {cast(concat(terms), dtype), clone(cast(without_leading_zeros(rest, numpy_tolerance), dtype))};
+  return {cast(concat(terms), dtype),
+          clone(cast(without_leading_zeros(rest, numpy_tolerance), dtype))};
 }
 
 Tensor polyder(const Tensor& p, int64_t order) {
@@ -115,9 +122,11 @@ Tensor polyder(const Tensor& p, int64_t order) {
 Tensor polyint(const Tensor& p, int64_t order, const Tensor& constants) {
   check_order("polyint", order);
   ops::check_device("polyint", p, constants);
-  const Tensor ends = constants.defined() ? as_vector("polyint", constants) : zeros({1}, p.dtype(), p.device());
+  const Tensor ends =
+      constants.defined() ? as_vector("polyint", constants) : zeros({1}, p.dtype(), p.device());
   if (ends.numel() != 1 && ends.numel() < order) {
-    fail<ShapeError>("polyint", "{} integrations need 1 or {} constants, not {}", order, order, ends.numel());
+    fail<ShapeError>("polyint", "{} integrations need 1 or {} constants, not {}", order, order,
+                     ends.numel());
   }
   const DType dtype = inexact_dtype(promote(p.dtype(), ends.dtype()));
   Tensor result = cast(as_vector("polyint", p), compute_dtype(dtype));
@@ -138,7 +147,8 @@ Tensor poly(const Tensor& zeros) {
   const Tensor points = cast(as_vector("poly", zeros), inexact_dtype(zeros.dtype()));
   if (points.numel() == 0) return ones({}, real_dtype(points.dtype()), points.device());
   const Tensor p = monic_from_roots(points);
-  const bool is_real = is_complex(p.dtype()) && !autograd::is_tracked(p) && is_closed_under_conjugation(points);
+  const bool is_real =
+      is_complex(p.dtype()) && !autograd::is_tracked(p) && is_closed_under_conjugation(points);
   return is_real ? clone(real(p)) : p;
 }
 
@@ -150,7 +160,10 @@ Tensor roots(const Tensor& p) {
   const int64_t first = std::ranges::find_if(values, is_nonzero) - values.begin();
   if (first + 1 >= all.numel()) return home(slice(real(all), 0, 0, 0));
   // Trailing zeros are roots at 0 exactly, but only the companion matrix gives them derivatives.
-  const int64_t at_zero = autograd::is_tracked(all) ? 0 : std::find_if(values.rbegin(), values.rend(), is_nonzero) - values.rbegin();
+  const int64_t at_zero =
+      autograd::is_tracked(all)
+          ? 0
+          : std::find_if(values.rbegin(), values.rend(), is_nonzero) - values.rbegin();
   const int64_t degree = all.numel() - 1 - first - at_zero;
   Tensor found = zeros({0}, DType::c128);
   if (degree > 0) {
@@ -176,13 +189,16 @@ Tensor vander(const Tensor& x, std::optional<int64_t> columns, bool increasing) 
   return increasing ? powers : flip(powers, {1});
 }
 
-PolyfitResult polyfit(const Tensor& x, const Tensor& y, int64_t degree, const PolyfitOptions& options) {
+PolyfitResult polyfit(const Tensor& x, const Tensor& y, int64_t degree,
+                      const PolyfitOptions& options) {
   constexpr std::string_view op = "polyfit";
   const Tensor& weights = options.weights;
   if (degree < 0) fail<ArgumentError>(op, "the degree must not be negative, but is {}", degree);
   if (x.rank() != 1 || x.numel() == 0 || y.rank() < 1 || y.rank() > 2 || y.size(0) != x.numel() ||
       (weights.defined() && weights.shape() != x.shape())) {
-    fail<ShapeError>(op, "expected x (n), y (n) or (n, k), and any weights (n), with n > 0; x is {} and y is {}", x.shape(), y.shape());
+    fail<ShapeError>(
+        op, "expected x (n), y (n) or (n, k), and any weights (n), with n > 0; x is {} and y is {}",
+        x.shape(), y.shape());
   }
   ops::check_device(op, x, weights);
   const DType dtype = host::Home(op, x, y).dtype();
@@ -199,11 +215,13 @@ PolyfitResult polyfit(const Tensor& x, const Tensor& y, int64_t degree, const Po
   const Tensor scaled = powers / lengths, undo = unsqueeze(lengths, 1);
 
   // NumPy's n ε would, in single precision, drop real terms from a fit to many points.
-  const double rounding = std::min(static_cast<double>(x.numel()) * host::result_epsilon(dtype), 1e-5);
+  const double rounding =
+      std::min(static_cast<double>(x.numel()) * host::result_epsilon(dtype), 1e-5);
   const double rcond = options.rcond.value_or(rounding);
   const linalg::LstsqResult fit = linalg::lstsq(scaled, targets, {.relative = Operand(rcond)});
   const Tensor coefficients = fit.solution / undo;
-  PolyfitResult result{y.rank() == 1 ? squeeze(coefficients, 1) : coefficients, fit.residuals, fit.rank, fit.singular_values, rcond};
+  PolyfitResult result{y.rank() == 1 ? squeeze(coefficients, 1) : coefficients, fit.residuals,
+                       fit.rank, fit.singular_values, rcond};
   if (options.covariance) {
     const Tensor inverse = linalg::pinv(scaled, {.relative = Operand(rcond)}) / undo;
     result.covariance = matmul(inverse, linalg::adjoint(inverse));

@@ -43,8 +43,8 @@ void solve_bands_in_place(const BandSystem& system, const Tensor& band, const Te
   const lapack_int lower = lapack::checked_size(system.width.lower);
   const lapack_int upper = lapack::checked_size(system.width.upper);
   // Pivoting fills in `lower` more diagonals.
-  const Tensor factors = lapack::column_major_copy(
-      system.definite ? band : pad(band, {{lower, 0}, {}}), band.dtype());
+  const Tensor factors =
+      lapack::column_major_copy(system.definite ? band : pad(band, {{lower, 0}, {}}), band.dtype());
   const lapack_int step = lapack::checked_size(factors.size(-2));
   std::vector<lapack_int> pivots(n);
   for (int64_t entry = 0; entry < filled_matrices(x); ++entry) {
@@ -65,10 +65,11 @@ void solve_bands_in_place(const BandSystem& system, const Tensor& band, const Te
 Tensor solve_bands(const BandSystem& system, const Tensor& band, const Tensor& b) {
   if (b.numel() == 0) return clone(b);
   const Tensor x = lapack::column_major_copy(b, b.dtype());
-  host::with_double(b.dtype(), [&]<class T>(T) { solve_bands_in_place<T>(system, detach(band), x); });
+  host::with_double(b.dtype(),
+                    [&]<class T>(T) { solve_bands_in_place<T>(system, detach(band), x); });
   const auto backward = [system](ops::Backward& pass) {
-    const Tensor of_b = solve_bands(
-        system.transposed(), conj(transposed_band(system, pass.saved(0))), pass.gradient());
+    const Tensor of_b = solve_bands(system.transposed(),
+                                    conj(transposed_band(system, pass.saved(0))), pass.gradient());
     pass.give(1, of_b);
     if (!pass.wants(0)) return;
     const Tensor terms = band_windows(system, of_b) * unsqueeze(conj(pass.saved(1)), -1);
@@ -197,10 +198,10 @@ EighResult eigh_tridiagonal(const Tensor& middle, const Tensor& beside,
   std::vector<lapack_int> supports(2 * int64_t{n});
   for (int64_t entry = 0; entry < filled_matrices(vectors); ++entry) {
     const auto row = [&](const Tensor& x) { return host_pointer<double>(x) + entry * x.size(-1); };
-    const lapack_int info = LAPACKE_dstevr(
-        LAPACK_COL_MAJOR, options.vectors ? 'V' : 'N', range.kind, n, row(d), row(e), range.low,
-        range.high, range.first + 1, range.last + 1, 0, &found, row(values),
-        lapack::matrix_at<double>(vectors, entry), n, supports.data());
+    const lapack_int info =
+        LAPACKE_dstevr(LAPACK_COL_MAJOR, options.vectors ? 'V' : 'N', range.kind, n, row(d), row(e),
+                       range.low, range.high, range.first + 1, range.last + 1, 0, &found,
+                       row(values), lapack::matrix_at<double>(vectors, entry), n, supports.data());
     check_iteration(op, info, vectors, entry);
   }
   return {home(slice(values, -1, 0, found)),

@@ -5,7 +5,7 @@
 #include "sci/spectral/operands.h"
 #include "weft/ops/complex.h"
 #include "weft/ops/creation.h"
-#include "weft/ops/diagonal.h"
+#include "weft/ops/diagonals.h"
 #include "weft/ops/linear.h"
 #include "weft/ops/reduce.h"
 #include "weft/sci/linalg.h"
@@ -145,13 +145,15 @@ EigResult tracked_eig(std::string_view op, const Tensor& a) {
   const Tensor packed = concat({unsqueeze(plain.values, -2), plain.right}, -2);
   const bool is_empty = a.numel() == 0;
   const Tensor result = ops::record(
-      packed, {.op = op,
-               .inputs = {a},
-               .saved = {packed},
-               .backward = [is_empty](ops::Backward& pass) { is_empty ? void() : eig_backward(pass); },
-               .tangent = [&](const ops::Tensors& t) {
-                 return is_empty ? zeros_like(packed) : eig_tangent(packed, t[0]);
-               }});
+      packed,
+      {.op = op,
+       .inputs = {a},
+       .saved = {packed},
+       .backward = [is_empty](ops::Backward& pass) { is_empty ? void() : eig_backward(pass); },
+       .tangent =
+           [&](const ops::Tensors& t) {
+             return is_empty ? zeros_like(packed) : eig_tangent(packed, t[0]);
+           }});
   return {.values = select(result, -2, 0), .right = slice(result, -2, 1)};
 }
 
