@@ -21,6 +21,7 @@ from ._creation import *
 from ._dtype import *
 from ._dtype_facts import finfo, iinfo, result_type
 from ._npy import NpzFile, load, save, savez, savez_compressed
+from ._polynomial import *
 from ._products import *
 from ._search import *
 from ._select import *

@@ -110,7 +110,13 @@ def polyfit(
     freedom = points.size - coefficients.shape[0]
     if full:
         is_reported = freedom > 0 and rank.item() == coefficients.shape[0]
-        return coefficients, residuals if is_reported else residuals[:0], rank, singular_values, used
+        return (
+            coefficients,
+            residuals if is_reported else residuals[:0],
+            rank,
+            singular_values,
+            used,
+        )
     if not cov:
         return coefficients
     covariance = parts[4] if values.ndim == 1 else parts[4][:, :, None]

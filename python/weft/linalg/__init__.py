@@ -2,6 +2,7 @@
 
 from ..errors import LinAlgError as LinAlgError
 from ._factors import *
+from ._host import *
 from ._norms import *
 from ._products import *
 from ._solvers import *

@@ -253,7 +253,7 @@ class sparray:
         if hasattr(other, "matvec"):
             return NotImplemented
         if looks_sparse(other):
-            return wrap(_core.sparse.matmul_sparse(self._matrix, self._operand(other)), self)
+            return wrap(_core.direct.matmul(self._matrix, self._operand(other)), self)
         return self._matrix.matmul(beside(other, self.device))
 
     def __rmatmul__(self, other: Any) -> Any:
