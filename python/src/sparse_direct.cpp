@@ -59,9 +59,9 @@ void bind_preconditioners(nb::module_& module) {
         a, {strength, coarsest, max_levels, sweeps, or_undefined(near_null)});
     return std::pair(made.cycle, std::pair(made.sizes, made.entries));
   };
-  const auto sor = [](const sparse::Matrix& a, const Tensor& b,
-                      const sparse::SolverOptions& options, double omega, bool forward,
-                      bool backward) {
+  const auto sor = [](const sparse::Matrix& a, const Tensor& b, sparse::SolverOptions options,
+                      double omega, bool forward, bool backward) {
+    if (!options.callback) options.callback = [](const Tensor&) { check_signals(); };
     const sparse::Sweep one_way = forward ? sparse::Sweep::forward : sparse::Sweep::backward;
     return sparse::sor(a, b, {omega, forward && backward ? sparse::Sweep::symmetric : one_way},
                        options);

@@ -51,7 +51,7 @@ class Factors(LinearOperator):
             inverse.shape,
             inverse,
             inverse.adjoint(),
-            self.solve,
+            lambda columns: factors.solve(columns, False, False),
             inverse.dtype,
             device=inverse.device,
         )

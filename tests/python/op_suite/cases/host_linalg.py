@@ -37,9 +37,9 @@ def host(name, shapes, call=lambda f, *xs: f(*xs), **options):
     return like(scipy, f"linalg.{name}", shapes, call, **(SPECTRAL | options))
 
 
-def function(name, values, *arguments):
+def function(name, values):
     def call(f, a):
-        return f(a, *arguments) if a.size or isinstance(a, weft.Tensor) else a
+        return f(a) if a.size or isinstance(a, weft.Tensor) else a
 
     return host(name, SQUARES, call, values=(values,), gradient=True)
 
@@ -69,6 +69,12 @@ def projectors(f, a):
     return values, vectors * vectors[..., :1, :].conj() + 0j
 
 
+def power_oracle(a):
+    """SciPy leaves rounding errors in the imaginary part of a real result."""
+    power = scipy.linalg.fractional_matrix_power(a, -1.3)
+    return power if a.dtype.kind == "c" else power.real
+
+
 def tridiagonal_oracle(below, middle, above, b):
     return np.linalg.solve(np.diag(below, -1) + np.diag(middle) + np.diag(above, 1), b)
 
@@ -86,7 +92,7 @@ CASES = [
     host("eigvals generalised", PENCILS, values=(normal, shifted)),
     restored("schur", SQUARES, from_schur),
     restored("qz", PENCILS, from_qz),
-    host("hessenberg", FILLED, lambda f, a: f(a, calc_q=True)),
+    host("hessenberg", [[(3, 3)], *SQUARES[3:]], lambda f, a: f(a, calc_q=True)),
     host("polar", [[(1, 1)], [(4, 4)], [(3, 5)], [(2, 6, 3)]], gradient=True),
     host("polar left", [[(5, 3)], [(3, 5)]], lambda f, a: f(a, "left"), gradient=True),
     function("expm", lambda values, rng: values / 2),
@@ -95,7 +101,15 @@ CASES = [
     function("logm", shifted),
     function("sqrtm", shifted),
     function("signm", split),
-    function("fractional_matrix_power", shifted, -1.3),
+    Case(
+        "linalg.fractional_matrix_power",
+        lambda a: weft.linalg.fractional_matrix_power(a, -1.3),
+        power_oracle,
+        FILLED,
+        values=(shifted,),
+        gradient=True,
+        **SPECTRAL,
+    ),
     Case(
         "linalg.funm",
         lambda a: weft.linalg.funm(a, np.sqrt),
