@@ -100,6 +100,7 @@ def test_matchings_are_as_large_as_scipys():
         (linalg.splu, [[1, 1], [0, 0]], "singular: its structural rank is 1 of 2"),
         (linalg.splu, [[1, 2], [2, 4]], "singular"),
         (linalg.splu, [[1, 2, 3], [4, 5, 6], [7, 8, 9]], "singular"),
+        (linalg.splu, poisson(10).toarray() - np.diag(poisson(10).sum(axis=1)), "singular"),
         (linalg.splu, [[1, np.nan], [0, 1]], "NaN"),
         (linalg.spcholesky, [[1, 2], [2, 1]], "not positive definite"),
         (linalg.spcholesky, [[2, 1], [0, 2]], "not Hermitian"),

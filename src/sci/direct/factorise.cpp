@@ -27,6 +27,9 @@ Triangles<T> undo_reordering(Triangles<T> triangles, const std::vector<int>& ord
 // Whether some pivot is nothing but the rounding of the terms that cancelled in it.
 template <class T>
 bool has_lost_pivot(const Triangles<T>& f) {
+  // Errors gather over the elimination. The cap spares large matrices that are only
+  // ill-conditioned.
+  const double rounding = std::clamp(f.lower.rows(), 4, 10000) * host::result_epsilon(DType::f64);
   for (int i = 0; i < f.lower.rows(); ++i) {
     double terms = 0;
     for (int entry = f.lower.starts[i]; entry < f.lower.starts[i + 1]; ++entry) {
@@ -36,7 +39,7 @@ bool has_lost_pivot(const Triangles<T>& f) {
       terms += std::abs(f.lower.values[entry] * f.upper.values[&*found - f.upper.indices.data()]);
     }
     const double pivot = std::abs(f.upper.values[f.upper.starts[i]]);
-    if (!(pivot > 4 * std::numeric_limits<double>::epsilon() * terms)) return true;
+    if (!(pivot > rounding * terms)) return true;
   }
   return false;
 }

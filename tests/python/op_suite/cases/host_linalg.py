@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 import weft
 
-from ..case import Case, like, normal
+from ..case import Case, like, normal, positive
 
 SQUARES = [[(0, 0)], [(1, 1)], [(2, 2)], [(2, 6, 6)]]
 FILLED = SQUARES[1:]
@@ -15,9 +15,15 @@ HOST = {"host": True, "nan": False, "core": 2, "dtypes": "f32 f64 c64 c128"}
 SPECTRAL = HOST | {"ulps": 1000}
 
 
+def negative(values, rng):
+    """As booleans these are zeros, which keeps the matrices below from being singular."""
+    return np.where(values.real > 0, -values, values)
+
+
 def shifted(values, rng):
     """Its eigenvalues are well to the right of zero."""
-    return values / 3 + 3 * np.eye(values.shape[-1])
+    skewed = np.triu(values) + np.tril(negative(values, rng), -1)
+    return skewed / 3 + 3 * np.eye(values.shape[-1])
 
 
 def split(values, rng):
@@ -26,7 +32,7 @@ def split(values, rng):
 
 def dominant(row):
     def make(values, rng):
-        band = values / 3
+        band = negative(values, rng) / 3
         band[..., row, :] = band[..., row, :].real + 4
         return band
 
@@ -34,7 +40,10 @@ def dominant(row):
 
 
 def host(name, shapes, call=lambda f, *xs: f(*xs), **options):
-    return like(scipy, f"linalg.{name}", shapes, call, **(SPECTRAL | options))
+    def in_double(f, *xs):  # SciPy would compute booleans in single precision
+        return call(f, *(x if isinstance(x, weft.Tensor) else x * 1.0 for x in xs))
+
+    return like(scipy, f"linalg.{name}", shapes, in_double, **(SPECTRAL | options))
 
 
 def function(name, values):
@@ -138,9 +147,15 @@ CASES = [
         weft.linalg.solve_tridiagonal,
         tridiagonal_oracle,
         [[(0,), (1,), (0,), (1,)], [(8,), (9,), (8,), (9, 2)]],
-        values=(normal, lambda values, rng: values + 8, normal),
+        values=(negative, lambda values, rng: values + 8, normal),
         gradient=True,
         **HOST,
     ),
-    host("eigh_tridiagonal", [[(2,), (1,)], [(9,), (8,)]], tridiagonal_squares, dtypes="f32 f64"),
+    host(
+        "eigh_tridiagonal",
+        [[(2,), (1,)], [(9,), (8,)]],
+        tridiagonal_squares,
+        values=(normal, positive),
+        dtypes="f32 f64",
+    ),
 ]
