@@ -62,7 +62,8 @@ Tensor over_matrices(std::string_view op, const Tensor& a, const Tensor& b,
 
 /// The dtype of a sum of products of `dtype`: integers narrower than 32 bits give i32.
 DType product_dtype(DType dtype);
-/// The sum of a · b along the last axis, in matmul's dtype. The other axes broadcast.
+/// The sum of a · b along the last axis, in matmul's dtype. The other axes broadcast. matmul
+/// itself would leave its tiles nearly empty.
 Tensor sum_of_products(const Tensor& a, const Tensor& b);
 /// A sum in which booleans stay booleans.
 Tensor sum_or_any(const Tensor& x, const Shape& axes);

@@ -24,11 +24,6 @@ Tensor ops::sum_or_any(const Tensor& x, const Shape& axes) {
 
 Tensor ops::sum_of_products(const Tensor& a, const Tensor& b) {
   const DType dtype = product_dtype(promote(a.dtype(), b.dtype()));
-  // The CPU's matmul takes one pass over two vectors. A GPU's would leave its tiles nearly empty.
-  const bool are_vectors = leading_shape(a).numel() == 1 && leading_shape(b).numel() == 1;
-  if (are_vectors && a.device().is_cpu() && is_floating(dtype)) {
-    return atleast_nd(matmul(flatten(a), flatten(b)), std::max(a.rank(), b.rank()) - 1);
-  }
   const DType wide = is_floating(dtype) ? compute_dtype(dtype) : dtype;
   return cast(sum_or_any(cast(a, wide) * b, {-1}), dtype);
 }

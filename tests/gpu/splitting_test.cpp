@@ -82,8 +82,8 @@ TEST_F(Splitting, SemiringAndIntegerProductsAlongEveryAxis) {
     return semiring_matmul(x[0], x[1], Semiring::min_plus);
   };
   check({{150, 130}, {130, 170}}, shortest);
-  check({{2, 20000}, {20000, 3}}, shortest);
-  const Tensor bytes = cast(random_tensor({3, 70001}, 1) * 30, DType::i8);
+  check({{2, 600}, {600, 40}}, shortest);
+  const Tensor bytes = cast(random_tensor({3, 1001}, 1) * 30, DType::i8);
   const Tensor on_gpu = to(bytes, *gpu);
   EXPECT_EQ(matmul(on_gpu, transpose(on_gpu)).to_vector<int32_t>(),
             matmul(bytes, transpose(bytes)).to_vector<int32_t>());

@@ -14,7 +14,7 @@ def _distances(
     a: Tensor, b: Tensor | None, metric: str | float, p: float | None, *arrays: TensorLike | None
 ) -> Tensor:
     if isinstance(metric, int | float):  # as PyTorch has it
-        metric, p = "minkowski", metric
+        p, metric = metric, "minkowski"
     if not isinstance(metric, str):
         raise ArgumentError(f"[metric] {metric!r} must be a metric's name")
     if p is not None and metric not in ("minkowski", "euclidean"):

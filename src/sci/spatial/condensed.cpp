@@ -16,10 +16,33 @@
 namespace weft::spatial {
 namespace {
 
+/// On the CPU a copy for each row is several times faster than a gather, but autograd would make
+/// each one's gradient as large as the whole.
+bool goes_row_by_row(const Tensor& x) { return x.device().is_cpu() && !ops::any_tracked(x); }
+
+Tensor square_by_rows(const Tensor& condensed, int64_t n) {
+  Shape shape = condensed.shape();
+  shape[-1] = n;
+  shape.push_back(n);
+  Tensor square = zeros(shape, condensed.dtype());
+  for (int64_t i = 0, start = 0; i + 1 < n; start += n - ++i) {
+    const Tensor entries = view::narrow(condensed, -1, start, n - i - 1);
+    for (const int axis : {-2, -1}) {
+      view::copy(entries, slice(view::select(square, axis, i), -1, i + 1));
+    }
+  }
+  return square;
+}
+
 /// The entries of (…, rows, columns) on and above the diagonal, where rows ≤ columns.
 Tensor upper_entries(const Tensor& strip) {
   const int64_t rows = strip.size(-2);
   const int64_t columns = strip.size(-1);
+  if (goes_row_by_row(strip)) {
+    std::vector<Tensor> tails(rows);
+    for (int64_t row = 0; row < rows; ++row) tails[row] = slice(select(strip, -2, row), -1, row);
+    return concat(tails, -1);
+  }
   // From one entry to the next is a step of 1, and i more at the start of row i.
   std::vector<int32_t> starts;
   std::vector<int32_t> jumps;
@@ -64,6 +87,7 @@ Tensor to_square(const Tensor& condensed) {
   if (n * (n - 1) / 2 != count) {
     fail<ShapeError>("squareform", "{} entries are not n (n - 1) / 2 for any n", count);
   }
+  if (goes_row_by_row(condensed)) return square_by_rows(condensed, n);
   if (count > INT32_MAX)
     fail<UnsupportedError>("squareform", "{} entries are more than i32 counts", count);
   if (count == 0) return pad(unsqueeze(condensed, -1), {{0, 1}, {0, 0}});
