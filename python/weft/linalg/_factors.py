@@ -141,7 +141,7 @@ def qr(a: Data, mode: str = "reduced") -> QRResult | Tensor:
 
 
 def eigh(a: Data, UPLO: str = "L") -> EighResult:
-    """Ascending eigenvalues, and eigenvectors as columns, from one triangle of a Hermitian matrix."""
+    """Ascending eigenvalues and column eigenvectors, from one triangle of a Hermitian matrix."""
     return EighResult(*_core.eigh(asarray(a), _is_lower("eigh", UPLO)))
 
 

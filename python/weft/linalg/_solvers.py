@@ -146,7 +146,7 @@ def pinv(
     rtol: Data | None = None,
     atol: Data | None = None,
 ) -> Tensor:
-    """Drops singular values up to max(atol, rtol * the largest). `rcond` is another name for rtol."""
+    """Drops singular values up to max(atol, rtol * the largest). `rcond` means rtol."""
     if rcond is not None and rtol is not None:
         raise ArgumentError("[pinv] give rcond or rtol, not both")
     return _core.pinv(asarray(a), _tolerance(rtol if rcond is None else rcond), _tolerance(atol))

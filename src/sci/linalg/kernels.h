@@ -92,4 +92,15 @@ struct SvdKernel {
   void on_gpu(gpu::Context& context) const;
 };
 
+/// Euclidean lengths of real vectors, in one pass whose squares neither overflow nor vanish.
+struct LengthKernel {
+  static constexpr int64_t most_entries = 16384;
+
+  Tensor x;        // (outer, inner, n), f32 or f64, with adjacent entries
+  Tensor lengths;  // (outer, inner)
+
+  void on_cpu() const;
+  void on_gpu(gpu::Context& context) const;
+};
+
 }  // namespace weft::linalg::dense

@@ -149,7 +149,7 @@ Tensor inv(const Tensor& a) { return unless_singular("inv", inv_ex(a)); }
 Tensor matrix_power(const Tensor& a, int64_t power) {
   constexpr std::string_view op = "matrix_power";
   Tensor factor = as_square_matrices(op, a);
-  if (power >= 0 && is_integer(a.dtype())) factor = a;
+  if (power >= 0 && (is_integer(a.dtype()) || a.dtype() == DType::boolean)) factor = a;
   if (power == 0) return clone(identity_like(factor, a.size(-1), a.size(-1)));
   if (power == 1) return clone(factor);
   if (power < 0) factor = unless_singular(op, inv_ex(factor));

@@ -66,6 +66,9 @@ void check_status(std::string_view op, const Tensor& info, Failure failure);
 /// Waits, and throws LinAlgError if a matrix holds NaN or infinity.
 void check_finite_matrices(std::string_view op, const Tensor& a);
 
+/// The 2-norm over some axes of a tensor that is not empty. Its gradient at zero is zero.
+Tensor euclidean_norm(const Tensor& x, const Axes& axes, bool keepdims);
+
 /// lu_factor without a status or derivatives.
 LuFactors plain_lu(const Tensor& a);
 /// The permutation that the pivots of m rows make; see RowOrderKernel.

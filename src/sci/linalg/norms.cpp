@@ -20,24 +20,18 @@ Tensor extreme_magnitude(const Tensor& sizes, bool largest, const Axes& axes, bo
 
 /// x to a power, with a gradient of 0 at 0, where a norm has a corner.
 Tensor power_with_corner(const Tensor& x, double power) {
-  const auto raise = [&](const Tensor& base) {
-    return power == 0.5 ? sqrt(base) : pow(base, power);
-  };
-  if (!autograd::is_tracked(x)) return raise(x);
+  if (!autograd::is_tracked(x)) return pow(x, power);
   const Tensor is_zero = x == 0;
-  return where(is_zero, std::pow(0.0, power), raise(where(is_zero, 1, x)));
+  return where(is_zero, std::pow(0.0, power), pow(where(is_zero, 1, x), power));
 }
 
 Tensor power_norm(const Tensor& sizes, double order, const Axes& axes, bool keepdims) {
   if (sizes.numel() == 0) return power_with_corner(sum(sizes, axes, keepdims), 1 / order);
   // Between these bounds, a GPU can divide by it.
   const double bound = sizes.dtype() == DType::f64 ? 0x1p1022 : 0x1p126;
-  Tensor scale = clamp(extreme_magnitude(detach(sizes), order > 0, axes, true), 1 / bound, bound);
-  // Squares of moderate numbers need no scale, and are spared its rounding.
-  if (order == 2) scale = where(clamp(scale, 0x1p-30, 0x1p30) == scale, 1, scale);
-  const Tensor ratios = sizes / scale;
-  const Tensor total =
-      sum(order == 2 ? square(ratios) : power_with_corner(ratios, order), axes, keepdims);
+  const Tensor scale =
+      clamp(extreme_magnitude(detach(sizes), order > 0, axes, true), 1 / bound, bound);
+  const Tensor total = sum(power_with_corner(sizes / scale, order), axes, keepdims);
   return power_with_corner(total, 1 / order) * reshape(scale, total.shape());
 }
 
@@ -46,11 +40,9 @@ Tensor in_dtype_of(const Tensor& x, const Tensor& result) {
   return is_floating(x.dtype()) ? cast(result, x.dtype()) : result;
 }
 
-bool is_order(const NormOrder& order, const NormOrder& wanted) { return order == wanted; }
-
 Tensor working_matrix_norm(const Tensor& a, const NormOrder& order) {
-  if (is_order(order, NamedNorm::frobenius)) return vector_norm(a, 2, {-2, -1});
-  if (is_order(order, NamedNorm::nuclear)) return sum(svdvals(a), -1);
+  if (order == NormOrder(NamedNorm::frobenius)) return vector_norm(a, 2, {-2, -1});
+  if (order == NormOrder(NamedNorm::nuclear)) return sum(svdvals(a), -1);
   const double number = std::get<double>(order);
   if (std::abs(number) == 2) return extreme_magnitude(svdvals(a), number > 0, -1, false);
   if (std::abs(number) != 1 && !std::isinf(number)) {
@@ -63,7 +55,9 @@ Tensor working_matrix_norm(const Tensor& a, const NormOrder& order) {
 
 Tensor vector_norm(const Tensor& x, double order, const Axes& axes, bool keepdims) {
   if (std::isnan(order)) fail<ArgumentError>("norm", "the order is NaN");
-  const Tensor sizes = abs(as_working_type("norm", x));
+  const Tensor entries = as_working_type("norm", x);
+  if (order == 2 && x.numel() > 0) return in_dtype_of(x, euclidean_norm(entries, axes, keepdims));
+  const Tensor sizes = abs(entries);
   if (order == 0) return in_dtype_of(x, sum(cast(sizes != 0, sizes.dtype()), axes, keepdims));
   if (order == 1) return in_dtype_of(x, sum(sizes, axes, keepdims));
   if (std::isinf(order)) return in_dtype_of(x, extreme_magnitude(sizes, order > 0, axes, keepdims));
@@ -99,10 +93,10 @@ Tensor cond(const Tensor& a, const NormOrder& order) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const Tensor matrices = as_matrices("cond", a);
   if (shorter_side(a) == 0) fail<ShapeError>("cond", "a matrix of {} has no entries", a.shape());
-  if (is_order(order, 2.0) || is_order(order, -2.0)) {
+  if (order == NormOrder(2.0) || order == NormOrder(-2.0)) {
     const Tensor s = svdvals(matrices);
-    const Tensor above = select(s, -1, is_order(order, 2.0) ? 0 : -1);
-    const Tensor below = select(s, -1, is_order(order, 2.0) ? -1 : 0);
+    const Tensor above = select(s, -1, order == NormOrder(2.0) ? 0 : -1);
+    const Tensor below = select(s, -1, order == NormOrder(2.0) ? -1 : 0);
     return where(below == 0, infinity, above / below);
   }
   const Attempt inverse = inv_ex(as_square_matrices("cond", matrices));

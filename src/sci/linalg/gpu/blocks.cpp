@@ -11,10 +11,10 @@ void launch_pieces(gpu::Context& context, const char* kernel,
   for (const KernelTensor& entry : tensors) labelled.push_back({entry.tensor, entry.axes});
   gpu::in_pieces(context, labelled, "bc", [&](const gpu::Origin& origin) {
     gpu::Launch launch = sci::launch(context, kernel);
-    for (const auto& [name, tensor, axes, written] : tensors) {
+    for (const auto& [name, tensor, axes, written, vectors] : tensors) {
       const bool has_parts = tensor->defined() && is_complex(tensor->dtype());
       const Tensor bound = has_parts ? view::as_real(*tensor) : *tensor;
-      written ? launch.output(name, bound) : launch.input(name, bound);
+      written ? launch.output(name, bound, vectors) : launch.input(name, bound, vectors);
     }
     const Tensor& first = *tensors[0].tensor;
     launch.define("COMPLEX", is_complex(first.dtype())).integer("batch", first.size(0));

@@ -17,6 +17,7 @@ struct KernelTensor {
   Tensor* tensor;
   std::string_view axes;
   bool written = false;
+  gpu::Vectors vectors;
 };
 
 using FinishLaunch = std::function<void(gpu::Launch& launch, const gpu::Origin& origin)>;

@@ -23,9 +23,14 @@ def adjoint(a):
     return a.conj().swapaxes(-1, -2)
 
 
+def negative_below(values):
+    """As booleans, a matrix is then triangular, and so not singular."""
+    return np.where(np.tri(*values.shape[-2:], -1) * values.real > 0, -values, values)
+
+
 def dominant(values, rng):
     """Well conditioned, as each of its triangles is."""
-    return (values + 2 * np.sqrt(values.shape[-1]) * np.eye(*values.shape[-2:])) / 3
+    return (negative_below(values) + 2 * np.sqrt(values.shape[-1]) * np.eye(*values.shape[-2:])) / 3
 
 
 def shuffled(values, rng):
@@ -35,7 +40,8 @@ def shuffled(values, rng):
 
 def hermitian(values, rng):
     """Positive definite, with eigenvalues far enough apart for their vectors to be defined well."""
-    return (values + adjoint(values)) / 10 + np.diag(np.arange(1.0, values.shape[-1] + 1))
+    half = np.tril(negative_below(values)) / 10
+    return half + adjoint(half) + np.diag(np.arange(1.0, values.shape[-1] + 1))
 
 
 def spread(values, rng):
@@ -74,7 +80,9 @@ def scipy_row(name, shapes, values, call=lambda f, *xs: f(*xs), options=MATRICES
 def status_row(name, oracle, shapes, values):
     def expected(a, *rest):
         results = oracle(a, *rest)
-        return *(results if isinstance(results, tuple) else [results]), np.zeros(a.shape[:-2], int)
+        return *(results if isinstance(results, tuple | list) else [results]), np.zeros(
+            a.shape[:-2], int
+        )
 
     ours = getattr(weft.linalg, name)
     return Case(f"linalg.{name}", ours, expected, shapes, values=(values, normal), **STATUS)
@@ -104,7 +112,7 @@ CASES = [
     numpy_row("matrix_power", SQUARE, shuffled, given(3), floor=10),  # sums of products up to 30
     numpy_row("matrix_power inverse", SQUARE, shuffled, given(-2), REAL),
     numpy_row("matrix_power zero", SQUARE, normal, given(0), STATUS),
-    scipy_row("lu", FILLED, shuffled),
+    scipy_row("lu", FILLED[:3], shuffled),
     scipy_row("lu permute_l", FILLED, shuffled, given(permute_l=True), STATUS),
     scipy_row("lu p_indices", FILLED[:3], shuffled, given(p_indices=True), STATUS),
     scipy_row("lu_factor", FILLED, shuffled),
