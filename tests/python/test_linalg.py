@@ -87,6 +87,13 @@ def test_small_singular_integer_matrices_are_found(put):
         assert linalg.cond(put(a), 1).item() == np.inf
 
 
+@pytest.mark.parametrize("kind", ["f", "c"])
+def test_a_repeated_row_is_found(put, kind):
+    a = random(100, 6, 6, kind=kind)
+    a[:, 4] = 2 * a[:, 1]
+    assert (linalg.inv_ex(put(a)).info.numpy() > 0).all()
+
+
 def test_failures_name_their_batch_entry(put):
     a = np.tile(np.eye(12), (2, 3, 1, 1))
     a[1, 2, 4, 4] = 0

@@ -68,7 +68,11 @@ void fraction_free_lu(T* a, int m, int n, int32_t* pivots) {
     for (int i = k + 1; i < m && pivot != T(0); ++i) {
       const T lead = times_power_of_two(column[i], shift);
       for (int j = k + 1; j < n; ++j) {
-        a[i + j * m] = (significand * a[i + j * m] - lead * a[k + j * m]) / carried;
+        const T kept = significand * a[i + j * m];
+        const T removed = lead * a[k + j * m];
+        // A fused multiply-add would leave the rounding error of one of two equal products.
+        a[i + j * m] =
+            kept == removed && std::isfinite(size(kept)) ? T(0) : (kept - removed) / carried;
       }
       column[i] /= pivot;
     }

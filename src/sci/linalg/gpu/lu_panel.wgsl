@@ -43,8 +43,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
     let significand = select(pivot * scale, carried, is_zero);
     for (var entry = team.lane; entry < count; entry += LANES) {
       let at = trailing_place(k, entry);
-      let minor = times(significand, a_get(matrix, at.x, at.y))
-        - times(a_get(matrix, at.x, k) * scale, a_get(matrix, k, at.y));
+      let kept = times(significand, a_get(matrix, at.x, at.y));
+      let removed = times(a_get(matrix, at.x, k) * scale, a_get(matrix, k, at.y));
+      // A fused multiply-add would leave the rounding error of one of two equal products.
+      let minor = select(kept - removed, Number(), all(kept == removed) && larger_bits(kept) < infinity_bits);
       a_set(matrix, at.x, at.y, over(minor, carried));
     }
     storageBarrier();
