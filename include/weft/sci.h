@@ -5,6 +5,7 @@
 #include "weft/sci/banded.h"
 #include "weft/sci/decomposition.h"
 #include "weft/sci/distance.h"
+#include "weft/sci/eigensolvers.h"
 #include "weft/sci/fft.h"
 #include "weft/sci/linalg.h"
 #include "weft/sci/matrix_functions.h"

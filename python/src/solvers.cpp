@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "binding.h"
+#include "weft/sci/eigensolvers.h"
 
 namespace weft::python {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 using sparse::LinearOperator;
 using sparse::SolverOptions;
 using sparse::SolverResult;
+using sparse::SpectrumOptions;
 using MaybeOperator = std::optional<LinearOperator>;
 
 /// The same operator, whose products look for Ctrl-C ten times a second.
@@ -96,9 +98,66 @@ void bind_iterative_solvers(nb::module_& module) {
   module.def("jacobi", jacobi, "a"_a, "b"_a, "options"_a, "diagonal"_a.none(), "weight"_a, no_gil);
 }
 
+sparse::Which which_named(std::string_view name) {
+  // In the order of the enum. Hermitian problems say "algebraic" for "real".
+  constexpr std::string_view names[] = {"LM", "SM", "LR", "SR", "LI", "SI", "BE"};
+  const std::string_view key = name == "LA" ? "LR" : name == "SA" ? "SR" : name;
+  for (size_t i = 0; i < std::size(names); ++i) {
+    if (names[i] == key) return static_cast<sparse::Which>(i);
+  }
+  fail<ArgumentError>("which", "'{}' is none of LM, SM, LA, SA, LR, SR, LI, SI and BE", name);
+}
+
+/// Tensors, and whether they converged.
+using SpectrumParts = std::pair<std::vector<Tensor>, bool>;
+
+template <auto solver>
+SpectrumParts eigenpairs(const LinearOperator& a, const SpectrumOptions& options,
+                         const MaybeOperator& mass, const std::optional<Operand>& shift,
+                         const MaybeOperator& inverse) {
+  const sparse::Eigenpairs found =
+      solver(interruptible(a), options, {mass, shift, inverse ? interruptible(*inverse) : inverse});
+  return {{found.values, found.vectors}, found.status == sparse::SolverStatus::converged};
+}
+
+SpectrumParts singular_triplets(const LinearOperator& a, const SpectrumOptions& options) {
+  const sparse::SingularTriplets found = sparse::svds(a, options);
+  return {{found.u, found.s, found.vh}, found.status == sparse::SolverStatus::converged};
+}
+
+std::vector<Tensor> arnoldi_parts(const LinearOperator& a, const Tensor& start, int64_t steps) {
+  const auto [basis, h] = sparse::arnoldi(a, start, steps);
+  return {basis, h};
+}
+
+std::vector<Tensor> lanczos_parts(const LinearOperator& a, const Tensor& start, int64_t steps) {
+  const auto [basis, diagonal, subdiagonal] = sparse::lanczos(a, start, steps);
+  return {basis, diagonal, subdiagonal};
+}
+
+void bind_eigensolvers(nb::module_& module) {
+  const auto options = [](int64_t count, std::string_view which, const MaybeTensor& start,
+                          std::optional<int64_t> size, std::optional<int64_t> limit,
+                          double tolerance) {
+    return SpectrumOptions{count, which_named(which), or_undefined(start), size, limit, tolerance};
+  };
+  nb::class_<SpectrumOptions>(module, "Search")
+      .def_static("of", options, "k"_a, "which"_a, "v0"_a.none(), "ncv"_a.none(),
+                  "maxiter"_a.none(), "tol"_a);
+  for (const auto& [name, solver] : {std::pair{"eigsh", &eigenpairs<sparse::eigsh>},
+                                     std::pair{"eigs", &eigenpairs<sparse::eigs>}}) {
+    module.def(name, solver, "a"_a, "search"_a, "mass"_a.none(), "shift"_a.none(),
+               "inverse"_a.none(), no_gil);
+  }
+  bind_method(module, "svds", singular_triplets);
+  bind_method(module, "arnoldi", arnoldi_parts);
+  bind_method(module, "lanczos", lanczos_parts);
+}
+
 const Family solvers_family("sparse_linalg", [](nb::module_& module) {
   bind_linear_operator(module);
   bind_iterative_solvers(module);
+  bind_eigensolvers(module);
 });
 
 }  // namespace

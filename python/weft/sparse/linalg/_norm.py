@@ -4,7 +4,8 @@ from typing import Any
 
 from ..._core import Tensor
 from ...errors import ArgumentError
-from .._array import core_matrix
+from .._array import core_matrix, wrap
+from ._eigen import svds
 
 
 def norm(x: Any, ord: Any = None, axis: int | tuple[int, ...] | None = None) -> Tensor:
@@ -21,4 +22,6 @@ def norm(x: Any, ord: Any = None, axis: int | tuple[int, ...] | None = None) -> 
         raise ArgumentError(f"[norm] {axis} are not a matrix's two axes")
     if ord is None or isinstance(ord, str) or 0 in matrix.shape:
         return matrix.frobenius_norm()
+    if ord == 2:
+        return svds(wrap(matrix), 1, return_singular_vectors=False)[0]
     return matrix.matrix_norm(ord)
