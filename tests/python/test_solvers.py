@@ -122,7 +122,7 @@ def test_operators_of_every_kind(device):
         a.toarray(),
         ours.toarray(),
         lambda x: ours @ x,
-        Derived(shape=a.shape, dtype="f32"),
+        Derived("f32", a.shape),
         scipy.sparse.linalg.aslinearoperator(a),
         (3 * half.T - half.H).T @ sparse.eye_array(N, device=device),
     ):

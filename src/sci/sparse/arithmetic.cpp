@@ -49,7 +49,9 @@ Matrix add(const Matrix& a, const Matrix& b) {
 }
 
 Matrix subtract(const Matrix& a, const Matrix& b) {
-  const Matrix negated = negative(cast(b, promote(a.dtype(), b.dtype())));
+  const DType dtype = promote(a.dtype(), b.dtype());
+  if (dtype == DType::boolean) fail<UnsupportedError>("subtract", "it does not take {}", dtype);
+  const Matrix negated = negative(cast(b, dtype));
   return without_idle_zeros(entries_of_both("subtract", a, negated).summed().matrix(true));
 }
 

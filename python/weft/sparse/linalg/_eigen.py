@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..._core import Tensor
 from ..._core import sparse_linalg as core
 from ...errors import ArgumentError, Error
@@ -25,8 +27,10 @@ def _unconverged(name: str, k: int, values: Tensor, vectors: Tensor) -> ArpackNo
     return ArpackNoConvergence(message, values, vectors)
 
 
-def _start(v0: Any, *operators: Any) -> Tensor | None:
-    return None if v0 is None else beside(v0, device_of(*operators))
+def _start(v0: Any, rng: Any, A: Any, M: Any = None) -> Tensor | None:
+    if v0 is None and rng is not None:
+        v0 = np.random.default_rng(rng).standard_normal(min(A.shape), np.float32)
+    return None if v0 is None else beside(v0, device_of(A, M))
 
 
 def _inverse_of(name: str, A: Any, M: Any, sigma: Any) -> LinearOperator:
@@ -71,9 +75,11 @@ def eigsh(
     return_eigenvectors: bool = True,
     Minv: Any = None,
     OPinv: Any = None,
+    *,
+    rng: Any = None,
 ) -> Any:
     """k ascending eigenvalues of a Hermitian A, and their vectors. which: LM, SM, LA, SA or BE."""
-    v0 = _start(v0, A, M)
+    v0 = _start(v0, rng, A, M)
     search = core.Search.of(k, which, v0, ncv, maxiter, tol)
     w, v = _eigenpairs("eigsh", A, k, M, sigma, Minv if sigma is None else OPinv, search, v0)
     return (w, v) if return_eigenvectors else w
@@ -92,9 +98,11 @@ def eigs(
     return_eigenvectors: bool = True,
     Minv: Any = None,
     OPinv: Any = None,
+    *,
+    rng: Any = None,
 ) -> Any:
     """k complex eigenvalues of a square A, and their vectors. which: LM, SM, LR, SR, LI or SI."""
-    v0 = _start(v0, A, M)
+    v0 = _start(v0, rng, A, M)
     search = core.Search.of(k, which, v0, ncv, maxiter, tol)
     w, v = _eigenpairs("eigs", A, k, M, sigma, Minv if sigma is None else OPinv, search, v0)
     return (w, v) if return_eigenvectors else w
@@ -109,11 +117,13 @@ def svds(
     v0: Any = None,
     maxiter: int | None = None,
     return_singular_vectors: bool | str = True,
+    *,
+    rng: Any = None,
 ) -> Any:
     """(u, s, vh) for the k largest singular values, or with SM the smallest. s ascends."""
     if return_singular_vectors not in (True, False, "u", "vh"):
         raise ArgumentError("[svds] return_singular_vectors is True, False, 'u' or 'vh'")
-    v0 = _start(v0, A)
+    v0 = _start(v0, rng, A)
     search = core.Search.of(k, which, v0, ncv, maxiter, tol)
     (u, s, vh), converged = core.svds(core_operator(A, v0), search)
     if not converged:

@@ -24,11 +24,17 @@ class LinearOperator:
     device: str | None = None
     _product: Product | None = None
     _adjoint_product: Product | None = None
+    _matrix_product: Product | None = None
+    _adjoint_matrix_product: Product | None = None
+
+    def __init_subclass__(cls) -> None:
+        cls._product = getattr(cls, "_matvec", None)
+        cls._adjoint_product = getattr(cls, "_rmatvec", None)
 
     def __init__(
         self,
-        shape: tuple[int, ...],
-        matvec: Product | None = None,
+        shape: Any,
+        matvec: Any = None,
         rmatvec: Product | None = None,
         matmat: Product | None = None,
         dtype: DTypeLike | None = None,
@@ -36,8 +42,10 @@ class LinearOperator:
         *,
         device: str | None = None,
     ) -> None:
-        self._product = matvec or getattr(self, "_matvec", None)
-        self._adjoint_product = rmatvec or getattr(self, "_rmatvec", None)
+        if isinstance(matvec, tuple):  # SciPy's derived classes pass (dtype, shape)
+            dtype, shape, matvec = shape, matvec, None
+        if matvec is not None:
+            self._product, self._adjoint_product = matvec, rmatvec
         if self._product is None:
             raise ArgumentError("[LinearOperator] it needs matvec")
         if len(shape) != 2:
