@@ -48,7 +48,7 @@ def test_solves_with_and_without_help(method, device, dtype):
     assert_solves(a, b, plain, rtol)
     assert plain[0].device.startswith(device) and plain[0].numpy().dtype == dtype
     inverse = sparse.diags_array(1 / a.diagonal(), device=device)
-    helped = solve(ours, b, b, rtol=rtol, M=inverse)
+    helped = solve(ours, b, b / 20, rtol=rtol, M=inverse)
     assert_solves(a, b, helped, rtol)
     assert helped[1].iterations <= plain[1].iterations + 2
     assert solve(ours, b, plain[0], rtol=rtol)[1].iterations == 0

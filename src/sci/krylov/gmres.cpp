@@ -17,31 +17,32 @@ class GrowingLeastSquares {
  public:
   using Column = std::vector<std::complex<double>>;
 
-  int64_t size() const { return std::ssize(columns_); }
+  int64_t size() const { return std::ssize(solution_); }
   double residual() const { return std::abs(right_side_.back()); }
 
-  /// Refuses a column whose pivot is not above `least`.
-  bool add(Column column, double least) {
-    for (int64_t i = 0; i < size(); ++i) rotations_[i].apply(column[i], column[i + 1]);
-    auto &upper = column[size()], &lower = column.back();
-    const double pivot = std::hypot(std::abs(upper), std::abs(lower));
-    if (!(pivot > least)) return false;
-    const Rotation rotation{upper / pivot, lower / pivot};
-    rotation.apply(upper, lower);
-    right_side_.emplace_back();
-    rotation.apply(right_side_[size()], right_side_.back());
-    rotations_.push_back(rotation);
-    columns_.push_back(std::move(column));
-    return true;
-  }
+  const Column& solution() const { return solution_; }
 
-  Column solution() const {
+  /// Refuses a column that would take an entry of y past `most`, and can then take no other.
+  bool add(Column column, double most) {
+    const int64_t last = size();
+    for (int64_t i = 0; i < last; ++i) rotations_[i].apply(column[i], column[i + 1]);
+    const double pivot = std::hypot(std::abs(column[last]), std::abs(column.back()));
+    if (!(pivot > 0)) return false;
+    const Rotation& rotation =
+        rotations_.emplace_back(Rotation{column[last] / pivot, column.back() / pivot});
+    rotation.apply(column[last], column.back());
+    right_side_.emplace_back();
+    rotation.apply(right_side_[last], right_side_.back());
+    columns_.push_back(std::move(column));
+
     Column y(right_side_.begin(), right_side_.end() - 1);
-    for (int64_t j = size() - 1; j >= 0; --j) {
+    for (int64_t j = last; j >= 0; --j) {
       y[j] /= columns_[j][j];
+      if (!(std::abs(y[j]) <= most)) return false;
       for (int64_t i = 0; i < j; ++i) y[i] -= columns_[j][i] * y[j];
     }
-    return y;
+    solution_ = std::move(y);
+    return true;
   }
 
  private:
@@ -58,6 +59,7 @@ class GrowingLeastSquares {
   std::vector<Column> columns_;
   std::vector<Rotation> rotations_;
   Column right_side_ = {1};
+  Column solution_;
 };
 
 class GmresCycles {
@@ -69,7 +71,7 @@ class GmresCycles {
     std::vector<Tensor> directions;
     const Ending ending = explore(attempt, problem, directions);
     Tensor correction = zeros_like(attempt.residual);
-    const GrowingLeastSquares::Column factors = problem.solution();
+    const GrowingLeastSquares::Column& factors = problem.solution();
     for (size_t i = 0; i < factors.size(); ++i) {
       const Operand factor =
           is_complex(correction.dtype()) ? Operand(factors[i]) : factors[i].real();
@@ -108,7 +110,8 @@ class GmresCycles {
         for (const auto& entry : column) largest = std::max(largest, std::abs(entry));
         const bool is_krylov = problem.size() < krylov_steps;
         if (is_krylov) largest = largest_entry_ = std::max(largest_entry_, largest);
-        if (!problem.add(column, largest * precision_of(r.dtype()))) {
+        // On a singular system y grows until its rounding errors would spoil the residual.
+        if (!problem.add(column, 0.1 / (largest * precision_of(r.dtype())))) {
           return is_krylov ? Ending::broke_down : Ending::out_of_steps;
         }
         if (options_.on_residual) options_.on_residual(problem.residual() * attempt.relative);
