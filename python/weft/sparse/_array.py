@@ -101,7 +101,7 @@ class sparray:
         return self._with(self._matrix.with_values(self.data.copy()))
 
     def asformat(self, format: str | None, copy: bool = False) -> "sparray":
-        if format in (None, self.format):
+        if format is None or format == self.format:
             return self._own(copy)
         if format not in Format.__members__:
             raise UnsupportedError(f"[sparse] the format is coo, csr or csc, not {format!r}")

@@ -1,4 +1,4 @@
-"""Sparse matrices, made from dense arguments under a fixed mask so that gradients can be checked."""
+"""Sparse matrices, made from dense arguments under a fixed mask, so that they have gradients."""
 
 import numpy as np
 import scipy.sparse
