@@ -127,10 +127,11 @@ HWY_INLINE Lanes<L> select(Like<L> no, Like<L> yes, Condition<L> condition) {
 template <Real L> HWY_INLINE Lanes<L> fma(Lanes<L> a, Like<L> b, Like<L> c) { return hn::MulAdd(a.v, b.v, c.v); }
 template <Real L> HWY_INLINE Lanes<L> abs(Lanes<L> a) { return hn::Abs(a.v); }
 template <Real L> HWY_INLINE Lanes<L> sqrt(Lanes<L> a) { return hn::Sqrt(a.v); }
-template <Real L> HWY_INLINE Lanes<L> floor(Lanes<L> a) { return hn::Floor(a.v); }
-template <Real L> HWY_INLINE Lanes<L> ceil(Lanes<L> a) { return hn::Ceil(a.v); }
+// Without SIMD, Highway may round to a zero of the wrong sign.
+template <Real L> HWY_INLINE Lanes<L> floor(Lanes<L> a) { return hn::CopySign(hn::Floor(a.v), a.v); }
+template <Real L> HWY_INLINE Lanes<L> ceil(Lanes<L> a) { return hn::CopySign(hn::Ceil(a.v), a.v); }
 template <Real L> HWY_INLINE Lanes<L> trunc(Lanes<L> a) { return hn::Trunc(a.v); }
-template <Real L> HWY_INLINE Lanes<L> round(Lanes<L> a) { return hn::Round(a.v); }
+template <Real L> HWY_INLINE Lanes<L> round(Lanes<L> a) { return hn::CopySign(hn::Round(a.v), a.v); }
 template <Real L> HWY_INLINE Lanes<L> with_sign_of(Like<L> a, Lanes<L> b) { return hn::CopySign(a.v, b.v); }
 template <Real L> HWY_INLINE Condition<L> is_nan(Lanes<L> a) { return {hn::IsNaN(a.v)}; }
 template <Real L> HWY_INLINE Condition<L> is_infinite(Lanes<L> a) { return {hn::IsInf(a.v)}; }
