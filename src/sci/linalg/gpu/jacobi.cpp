@@ -29,7 +29,9 @@ struct JacobiColumns {
   Tensor sweep(gpu::Context& context, Tensor busy) {
     const int64_t n = w.size(1);
     const bool at_once = n <= most_columns_a_workgroup;
-    const int64_t lanes = n <= 8 ? 1 : at_once ? 8 : n <= 256 ? 32 : 256;
+    // A software adapter gains nothing from more threads, and pays for their barriers.
+    const bool is_software = context.capabilities.adapter.kind == WEFT_ADAPTER_SOFTWARE;
+    const int64_t lanes = n <= 8 ? 1 : at_once ? 8 : n <= 256 || is_software ? 32 : 256;
     const int64_t slots = at_once ? gpu::power_of_two(ceil_div(n, 2), 1, 32) : ceil_div(n, 2);
     const int64_t rounds = (n - 1) | 1;
     const int64_t together = at_once ? rounds : 1;
