@@ -56,10 +56,15 @@ def clamp(x, low, high):
     return np.minimum(np.maximum(x, low), high)
 
 
-def rounded(x, decimals):
-    """NumPy's result, with the products rounded to f32 for arguments of that type."""
-    narrow = x.astype("f4") if x.dtype.kind == "f" else x
-    return np.round(narrow if np.array_equal(narrow, x, equal_nan=True) else x, decimals)
+def scaling(name, **options):
+    """NumPy's takes no complex numbers, but is a product all the same."""
+    return Case(name, getattr(weft, name), lambda x: x * getattr(np, name)(1.0), FEW, **options)
+
+
+def divisibility(name):
+    """NumPy's takes no booleans."""
+    oracle = getattr(np, name)
+    return Case(name, getattr(weft, name), lambda x, y: oracle(1 * x, y), FEW_PAIRS, **INTEGERS)
 
 
 def replaced(f, x):
@@ -88,21 +93,16 @@ CASES = [
     like_numpy("power", PAIRS, values=(normal, positive), dtypes="f32 f64 i32"),
     like_numpy("power of any sign", FEW_PAIRS),
     like_numpy("float_power", FEW_PAIRS, values=(positive, normal), gradient=True),
-    *rows("positive exp2 expm1 sinc arctan sinh cosh arcsinh deg2rad rad2deg", FEW, **SLOPED),
+    *rows("positive exp2 expm1 sinc arctan sinh cosh arcsinh", FEW, **SLOPED),
     *rows("cbrt log2 log10 log1p", FEW, values=(positive,), **SLOPED),
     *rows("tan arcsin arccos arctanh", FEW, **INSIDE, **SLOPED),
     like_numpy("arccosh", FEW, values=(above_one,), **SLOPED),
     Case("reciprocal", weft.reciprocal, lambda x: 1 / x, FEW, values=(positive,), **SLOPED),
     *rows("sign ceil trunc rint fabs modf frexp", FEW, values=(wide,), **SLOPED),
-    Case("round", lambda x: weft.round(x, 1), lambda x: rounded(x, 1), FEW, values=(dyadic,)),
-    Case(
-        "around",
-        lambda x: weft.around(x * 9, -1),
-        lambda x: np.around(x * 9, -1),
-        FEW,
-        values=(between(0, 1),),
-        dtypes="f32 i32",
-    ),
+    like_numpy("round", FEW, lambda f, x: f(x, 1), values=(dyadic,)),
+    like_numpy("around", FEW, lambda f, x: f(x, -1), values=(between(0, 40),), dtypes="f32 i32"),
+    *(scaling(name, **SLOPED) for name in "deg2rad rad2deg radians degrees".split()),
+    *map(divisibility, ("gcd", "lcm")),
     Case("fix", weft.fix, np.trunc, FEW),
     like_numpy("nan_to_num", FEW, replaced, **SLOPED),
     *rows("hypot arctan2 logaddexp logaddexp2 fmax fmin copysign", FEW_PAIRS, **SLOPED),
@@ -125,7 +125,7 @@ CASES = [
     Case("allclose", truth(weft.allclose), np.allclose, FEW_PAIRS),
     Case("array_equal", truth(weft.array_equal), np.array_equal, FEW_PAIRS),
     like_numpy("invert", FEW, dtypes="i32 i64 bool"),
-    *rows("bitwise_and bitwise_or bitwise_xor gcd lcm right_shift", FEW_PAIRS, **INTEGERS),
+    *rows("bitwise_and bitwise_or bitwise_xor right_shift", FEW_PAIRS, **INTEGERS),
     like_numpy("left_shift", FEW_PAIRS, **INTEGERS),
     like_numpy("clip", ONE, lambda f, x: f(x, -0.5, 1)),
     like_numpy("clip below", ONE, lambda f, x: f(x, 0, None)),
@@ -135,7 +135,7 @@ CASES = [
     Case("multiply_add", weft.multiply_add, lambda a, b, c: a * b + c, TRIPLES),
     Case("fma", weft.fma, lambda a, b, c: a * b + c, [[(67,)] * 3]),
     Case("rsqrt", weft.rsqrt, lambda x: 1 / np.sqrt(x), ONE),
-    *aliases("absolute atan asinh radians degrees"),
+    *aliases("absolute atan asinh"),
     *aliases("asin acos atanh", **INSIDE),
     *aliases("acosh", values=(above_one,)),
     *aliases("true_divide atan2", FEW_PAIRS),
