@@ -17,6 +17,7 @@
 #include "weft/sci/solvers.h"
 #include "weft/sci/sparse.h"
 #include "weft/sci/sparse_direct.h"
+#include "weft/sci/special.h"
 #include "weft/sci/spectral.h"
 #include "weft/sci/stats.h"
 #include "weft/sci/two_four.h"

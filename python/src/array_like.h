@@ -17,4 +17,17 @@ struct Conversion<ArrayLike> {
   }
 };
 
+/// The same, except that a number stays one, and so takes the dtype of the tensors beside it.
+struct OperandLike : Operand {};
+
+template <>
+struct Conversion<OperandLike> {
+  static constexpr auto name = Conversion<ArrayLike>::name;
+  static std::optional<OperandLike> read(nb::handle object) {
+    if (const auto operand = Conversion<Operand>::read(object)) return OperandLike{*operand};
+    const std::optional<ArrayLike> array = Conversion<ArrayLike>::read(object);
+    return array ? std::optional(OperandLike{Operand(*array)}) : std::nullopt;
+  }
+};
+
 }  // namespace weft::python

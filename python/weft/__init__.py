@@ -11,6 +11,7 @@ from . import (
     random,
     sparse,
     spatial,
+    special,
     stats,
 )
 from ._convert import asarray, from_dlpack, tensor
