@@ -23,7 +23,7 @@ std::vector<int64_t> with_reduced_after(const ReductionPlan& plan, int leading) 
 ReductionPlan::ReductionPlan(std::string_view name, const Tensor& x, const Axes& axes,
                              bool keepdims)
     : op(name), shape(x.shape()), kept_shape(shape) {
-  check_not_quantized(op, x.dtype());
+  check_measurable(op, x);
   unsigned chosen = axes.list ? 0 : ~0U;
   for (const int64_t axis : axes.list.value_or(Shape{})) {
     const unsigned bit = 1U << checked_axis(op, shape, axis);
@@ -60,6 +60,13 @@ Tensor ReductionPlan::lines(const Tensor& x) const {
 
 Tensor ReductionPlan::spread(const Tensor& result) const {
   return broadcast_to(reshape(result, kept_shape), shape);
+}
+
+void check_measurable(std::string_view op, const Tensor& x) {
+  check_not_quantized(op, x.dtype());
+  if (!x.device().is_cpu() && byte_size(real_dtype(x.dtype())) == 8) {
+    fail<UnsupportedError>(op, "{} is not available on {}", x.dtype(), x.device().info().id);
+  }
 }
 
 DType mean_dtype(DType dtype) {

@@ -27,6 +27,8 @@ struct ReductionPlan {
   int64_t count = 1;
 };
 
+/// Refuses x by its own dtype, before a conversion to f64 hides that from a GPU's kernels.
+void check_measurable(std::string_view op, const Tensor& x);
 /// The dtype of a mean: f64 for 64-bit integers, f32 for other integers, and else its own.
 DType mean_dtype(DType dtype);
 /// The type that x's statistics are computed in. For integers that is f64 on the CPU.

@@ -9,14 +9,14 @@
 namespace weft::cpu {
 
 /// Integers wrap. NaN wins a max or min.
-enum class Fold { sum, product, max, min };
+enum class Folding { sum, product, max, min };
 
 template <class T>
-T fold_pair(Fold fold, T a, T b) {
+T fold_pair(Folding fold, T a, T b) {
   using Wrapping = std::conditional_t<std::is_floating_point_v<T>, T, uint64_t>;
-  if (fold == Fold::sum) return static_cast<T>(Wrapping(a) + Wrapping(b));
-  if (fold == Fold::product) return static_cast<T>(Wrapping(a) * Wrapping(b));
-  const T better = (fold == Fold::max ? b > a : b < a) ? b : a;
+  if (fold == Folding::sum) return static_cast<T>(Wrapping(a) + Wrapping(b));
+  if (fold == Folding::product) return static_cast<T>(Wrapping(a) * Wrapping(b));
+  const T better = (fold == Folding::max ? b > a : b < a) ? b : a;
   return std::isnan(b) ? b : better;
 }
 
@@ -40,6 +40,6 @@ struct FoldLoops {
 };
 
 template <class T>
-const FoldLoops<T>& fold_loops(Fold fold);
+const FoldLoops<T>& fold_loops(Folding fold);
 
 }  // namespace weft::cpu

@@ -17,25 +17,25 @@ namespace weft::cpu::HWY_NAMESPACE::folds {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <Fold fold, class V>
+template <Folding fold, class V>
 HWY_INLINE V fold_vectors(V a, V b) {
-  if constexpr (fold == Fold::sum) {
+  if constexpr (fold == Folding::sum) {
     return hn::Add(a, b);
-  } else if constexpr (fold == Fold::product) {
+  } else if constexpr (fold == Folding::product) {
     return hn::Mul(a, b);
   } else if constexpr (std::is_floating_point_v<hn::TFromV<V>>) {
-    const auto wins = fold == Fold::max ? hn::Gt(b, a) : hn::Lt(b, a);
+    const auto wins = fold == Folding::max ? hn::Gt(b, a) : hn::Lt(b, a);
     return hn::IfThenElse(hn::Or(wins, hn::IsNaN(b)), b, a);
   } else {
-    return fold == Fold::max ? hn::Max(a, b) : hn::Min(a, b);
+    return fold == Folding::max ? hn::Max(a, b) : hn::Min(a, b);
   }
 }
 
 /// Not every target multiplies wide integers in vectors.
-template <Fold fold, class T>
-constexpr bool in_vectors = fold != Fold::product || std::is_floating_point_v<T>;
+template <Folding fold, class T>
+constexpr bool in_vectors = fold != Folding::product || std::is_floating_point_v<T>;
 
-template <Fold fold, class T>
+template <Folding fold, class T>
 T line(const T* x, int64_t n) {
   const hn::ScalableTag<T> d;
   constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(d));
@@ -65,7 +65,7 @@ T line(const T* x, int64_t n) {
   return total;
 }
 
-template <Fold fold, class Stored, class T>
+template <Folding fold, class Stored, class T>
 bool extreme_of(const Line& source, int64_t n, T* out) {
   if (!source.is_array_of<Stored>()) return false;
   if constexpr (std::is_same_v<Stored, bool>) {
@@ -76,10 +76,10 @@ bool extreme_of(const Line& source, int64_t n, T* out) {
   return true;
 }
 
-template <Fold fold, class T>
+template <Folding fold, class T>
 bool extreme([[maybe_unused]] const Line& source, [[maybe_unused]] int64_t n,
              [[maybe_unused]] T* out) {
-  if constexpr (fold != Fold::max && fold != Fold::min) {
+  if constexpr (fold != Folding::max && fold != Folding::min) {
     return false;
   } else if constexpr (std::is_same_v<T, int32_t>) {
     return extreme_of<fold, T>(source, n, out) || extreme_of<fold, bool>(source, n, out) ||
@@ -90,7 +90,7 @@ bool extreme([[maybe_unused]] const Line& source, [[maybe_unused]] int64_t n,
   }
 }
 
-template <Fold fold, class T>
+template <Folding fold, class T>
 void row(const T* x, T* running, int64_t n) {
   const hn::ScalableTag<T> d;
   constexpr auto lanes = static_cast<int64_t>(hn::MaxLanes(d));
@@ -135,7 +135,7 @@ void deviations(const T* x, const T* centres, int64_t centre_step, bool squared,
   }
   for (; i < n; ++i) {
     const T v = x[i] - centres[i * centre_step];
-    out[i] = squared ? fold_pair(Fold::product, v, v) : v;
+    out[i] = squared ? fold_pair(Folding::product, v, v) : v;
   }
 }
 
@@ -185,13 +185,13 @@ bool widen([[maybe_unused]] const Line& source, [[maybe_unused]] int64_t n,
   }
 }
 
-template <Fold fold, class T>
+template <Folding fold, class T>
 constexpr FoldLoops<T> loops_of = {line<fold, T>, extreme<fold, T>, row<fold, T>,
                                    find<T>,       deviations<T>,    widen<T>};
 
 template <class T>
-constexpr FoldLoops<T> loops_by_fold[] = {loops_of<Fold::sum, T>, loops_of<Fold::product, T>,
-                                          loops_of<Fold::max, T>, loops_of<Fold::min, T>};
+constexpr FoldLoops<T> loops_by_fold[] = {loops_of<Folding::sum, T>, loops_of<Folding::product, T>,
+                                          loops_of<Folding::max, T>, loops_of<Folding::min, T>};
 
 }  // namespace weft::cpu::HWY_NAMESPACE::folds
 
@@ -223,19 +223,19 @@ namespace weft::cpu {
 HWY_EXPORT(fold_table);
 
 template <class T>
-const FoldLoops<T>& fold_loops(Fold fold) {
+const FoldLoops<T>& fold_loops(Folding fold) {
   simd_primitives();  // applies WEFT_CPU_SIMD
   static const auto* const table =
       static_cast<const FoldLoops<T>*>(HWY_DYNAMIC_DISPATCH(fold_table)(dtype_of<T>()));
   return table[static_cast<int>(fold)];
 }
 
-template const FoldLoops<float>& fold_loops(Fold);
-template const FoldLoops<double>& fold_loops(Fold);
-template const FoldLoops<int32_t>& fold_loops(Fold);
-template const FoldLoops<uint32_t>& fold_loops(Fold);
-template const FoldLoops<int64_t>& fold_loops(Fold);
-template const FoldLoops<uint64_t>& fold_loops(Fold);
+template const FoldLoops<float>& fold_loops(Folding);
+template const FoldLoops<double>& fold_loops(Folding);
+template const FoldLoops<int32_t>& fold_loops(Folding);
+template const FoldLoops<uint32_t>& fold_loops(Folding);
+template const FoldLoops<int64_t>& fold_loops(Folding);
+template const FoldLoops<uint64_t>& fold_loops(Folding);
 
 }  // namespace weft::cpu
 #endif

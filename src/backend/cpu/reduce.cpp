@@ -12,10 +12,10 @@
 namespace weft::cpu {
 namespace {
 
-Fold fold_of(Reduction reduction) {
-  if (reduction == Reduction::max || reduction == Reduction::argmax) return Fold::max;
-  if (reduction == Reduction::min || reduction == Reduction::argmin) return Fold::min;
-  return reduction == Reduction::product ? Fold::product : Fold::sum;
+Folding fold_of(Reduction reduction) {
+  if (reduction == Reduction::max || reduction == Reduction::argmax) return Folding::max;
+  if (reduction == Reduction::min || reduction == Reduction::argmin) return Folding::min;
+  return reduction == Reduction::product ? Folding::product : Folding::sum;
 }
 
 template <class T>
@@ -97,7 +97,7 @@ class Reducer {
   };
 
   bool beats(Wide later, Wide best) const {
-    return !(fold_ == Fold::max ? later <= best : later >= best) && !std::isnan(best);
+    return !(fold_ == Folding::max ? later <= best : later >= best) && !std::isnan(best);
   }
 
   const T* terms(const Line& line, int64_t count, const T* centres, int64_t centre_step,
@@ -174,7 +174,7 @@ class Reducer {
 
   void deliver(Workspace& work, int64_t count, const Line& out) const {
     if (indexes_) return store(work.indices, count, out);
-    if (is_real && fold_ == Fold::sum && args_.scale != 1) {
+    if (is_real && fold_ == Folding::sum && args_.scale != 1) {
       for (int64_t j = 0; j < count; ++j) work.values[j] *= args_.scale;
     }
     store(work.values, count, out);
@@ -200,7 +200,7 @@ class Reducer {
   }
 
   const ReduceArgs& args_;
-  Fold fold_;
+  Folding fold_;
   const FoldLoops<T>& loops_;
   bool squares_, indexes_;
 };

@@ -26,7 +26,7 @@ Tensor observation_weights(std::string_view name, const Tensor& weights, const T
 
 /// In the type that it is computed in.
 Tensor wide_covariance(const Tensor& observations, const CovarianceOptions& options) {
-  check_not_quantized("cov", observations.dtype());
+  check_measurable("cov", observations);
   if (observations.rank() != 2) {
     fail<ShapeError>("cov", "it takes a matrix of variables by observations, not {}",
                      observations.shape());

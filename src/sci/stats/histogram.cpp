@@ -166,7 +166,7 @@ Histogram joint_histogram(const std::vector<Tensor>& variables, const std::vecto
   const Tensor& first = variables[0];
   const auto as_vector = [&](const Tensor& x) {
     check_device(op, first, x);
-    check_not_quantized(op, x.dtype());
+    check_measurable(op, x);
     if (x.shape() != first.shape()) {
       fail<ShapeError>(op, "shapes {} and {} differ", first.shape(), x.shape());
     }

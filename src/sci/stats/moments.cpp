@@ -87,7 +87,7 @@ void check_real_sample(std::string_view op, const Tensor& x) {
 /// Narrow floats give f32, since their squares overflow.
 Tensor wide_variance(std::string_view op, const Tensor& x, const Axes& axes,
                      const SpreadOptions& options) {
-  check_not_quantized(op, x.dtype());
+  check_measurable(op, x);
   const Tensor wide = is_floating(x.dtype()) ? widened(x) : x;
   if (!options.skip_nan || !is_floating(real_dtype(x.dtype()))) {
     return var(wide, axes, options.keepdims, options.ddof);

@@ -114,7 +114,6 @@ class Reducer {
 }  // namespace
 
 void reduce(Context& context, ReduceArgs args) {
-  require_dtype("reduce", args.x.dtype(), args.x.device());
   const bool wants_index =
       args.reduction == Reduction::argmax || args.reduction == Reduction::argmin;
   const bool floating = !wants_index && is_floating(args.out.dtype());
