@@ -1,7 +1,8 @@
 // What the kernels for indexing and searching compute, on the terms of kernel_args.h.
 #pragma once
 
-#include "weft/ops/index.h"
+#include "weft/combine.h"
+#include "weft/tensor.h"
 
 namespace weft {
 

@@ -24,7 +24,7 @@ struct ReduceArgs {
   Tensor x;          // (outer, n, inner)
   Tensor out;        // (outer, inner); i32 for argmax and argmin
   double scale = 1;  // multiplies floating sums
-  Tensor centre;     // (outer, inner), floating, optional: sum_of_squares takes it from x first
+  Tensor centre;     // (outer, inner), floating, optional: both sums take it from x first
 };
 
 /// Normalisation of rows: layer norm, or RMS norm when `centred` is false.

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "weft/combine.h"
 #include "weft/tensor.h"
 
 namespace weft {
@@ -23,16 +24,6 @@ Tensor index_select(const Tensor& x, int axis, const Tensor& indices);
 Tensor take_along_axis(const Tensor& x, const Tensor& indices, int axis);
 /// The same with the shape of the indices, whose other axes may be shorter than x's.
 Tensor gather(const Tensor& x, int axis, const Tensor& indices);
-
-/// How the values that meet at one place combine.
-enum class Combine {
-  replace,  ///< the last one wins
-  sum,
-  prod,
-  mean,  ///< integers round down
-  max,   ///< NaN wins
-  min,
-};
 
 /// x with out[i, indices[i, j, k], k] = values[i, j, k] for axis 1. Indices and values broadcast
 /// to x along the other axes.
