@@ -20,9 +20,9 @@ def logsumexp(a: Tensor | ArrayLike, axis: _Axis = None, *, keepdims: bool = Fal
 
 def log_softmax(x: Tensor | ArrayLike, axis: _Axis = None) -> Tensor:
     """Over all axes by default, unlike the one in nn.functional."""
-    values = asarray(x)
     if isinstance(axis, int):
-        return functional.log_softmax(values, axis)
+        return functional.log_softmax(asarray(x), axis)
+    values = asarray(x) * 1.0  # integers become floats, whose differences do not wrap
     shifted = values - ops.max(values.detach(), axis, keepdims=True)
     return shifted - ops.logsumexp(shifted, axis, keepdims=True)
 

@@ -24,6 +24,18 @@ def with_parameters(name, parameters, values, **options):
     return row(f"{name} slope", UNARY, values, call=lambda f, x: f(*parameters, x), **options)
 
 
+def softmax_row(name, axis):
+    return Case(
+        f"special.{name}",
+        lambda x: getattr(weft.special, name)(x, axis),
+        lambda x: getattr(scipy.special, name)(x * 1.0, axis),  # SciPy's unsigned integers wrap
+        CUBES,
+        dtypes="f32 f64 u8",
+        gradient=True,
+        nan=False,
+    )
+
+
 CASES = [
     *(
         row(name, UNARY, normal)
@@ -41,8 +53,8 @@ CASES = [
     row("airy", UNARY, normal, host=True),
     row("fresnel", UNARY, normal, host=True),
     row("logsumexp", CUBES, normal, call=lambda f, x: f(x, axis=1), nan=False),
-    row("softmax", CUBES, normal, nan=False),
-    row("log_softmax", CUBES, normal, call=lambda f, x: f(x, axis=(0, 2)), nan=False),
+    softmax_row("softmax", None),
+    softmax_row("log_softmax", (0, 2)),
 ]
 
 for name, shapes, values, parameters, host in [
