@@ -131,7 +131,8 @@
   ROW(swiglu_backward, 3, real, c * b * logistic(a) * (T(1) + a * (T(1) - logistic(a))))
 
 #define WEFT_FLAG(condition) select(T(0), T(1), condition)
-#define WEFT_RELU(x) select(x, T(0), (x) < T(0))
+// NVIDIA turns the plain choice into a maximum, which loses NaN.
+#define WEFT_RELU(x) select(select(x, T(0), (x) < T(0)), x, is_nan(x))
 // The smaller less the larger, which is 0 for equal infinities too.
 #define WEFT_SHORTFALL(x, y) select(-abs((x) - (y)), T(0), (x) == (y))
 #define WEFT_HARD_GATE(x) smaller(WEFT_RELU((x) + T(3)) * T(0.16666666666666667), T(1))
