@@ -223,3 +223,9 @@ def test_numpy_functions_take_tensors(device):
     assert np.sum(x) == 11 and np.max(x, axis=0).tolist() == [3, 5]
     np.testing.assert_array_equal(np.concatenate([x, values]), np.tile(values, (2, 1)))
     np.testing.assert_array_equal(np.clip(values, a_min=x.T, a_max=4), np.clip(values, values.T, 4))
+
+
+def test_a_large_transposed_operand_is_read_in_tiles():
+    values = np.random.default_rng(0).standard_normal((2, 371, 371), np.float32)
+    x = weft.tensor(values, "gpu")
+    np.testing.assert_array_equal((x - x.mT).numpy(), values - values.swapaxes(1, 2))

@@ -12,49 +12,8 @@ namespace {
 
 constexpr const char* operand_names[] = {"a", "b", "c"};
 constexpr const char* number_names[] = {"a_number", "b_number", "c_number"};
-constexpr const char* size_names[] = {"size0", "size1", "size2", "size3",
-                                      "size4", "size5", "size6", "size7"};
-
-/// Orders the axes as the first view lies in memory, and merges what can be merged.
-void simplify_axes(std::vector<Tensor>& views) {
-  const Tensor& out = views.front();
-  if (!out.is_contiguous()) {
-    std::vector<int64_t> axes(out.rank());
-    for (int axis = 0; axis < out.rank(); ++axis) axes[axis] = axis;
-    std::sort(axes.begin(), axes.end(), [&](int64_t a, int64_t b) {
-      return out.stride(static_cast<int>(a)) > out.stride(static_cast<int>(b));
-    });
-    for (Tensor& x : views) x = view::permute(x, Shape(axes));
-  }
-  view::merge_axes(views);
-}
 
 }  // namespace
-
-uint32_t number_bits(double number, DType compute) {
-  if (compute == DType::f32) return std::bit_cast<uint32_t>(static_cast<float>(number));
-  if (std::isnan(number)) return 0;
-  const bool has_sign = compute == DType::i32;
-  return static_cast<int64_t>(
-      std::clamp(number, has_sign ? -0x1p31 : 0, has_sign ? 0x1p31 - 1 : 0x1p32 - 1));
-}
-
-void in_element_pieces(const Context& context, std::vector<Tensor>& views,
-                       const std::function<void()>& run) {
-  simplify_axes(views);
-  const std::string_view axes = std::string_view("abcdefgh").substr(0, views.front().rank());
-  std::vector<Labelled> labelled;
-  labelled.reserve(views.size());
-  for (Tensor& x : views) labelled.push_back({&x, axes});
-  in_pieces(context, labelled, axes, [&](const Origin&) { run(); });
-}
-
-void run_by_elements(Launch& launch, Shape shape, int neighbours) {
-  for (int axis = 0; axis < shape.rank(); ++axis) launch.integer(size_names[axis], shape[axis]);
-  launch.define("RANK", shape.rank()).define("RUN", neighbours).sizes(shape);
-  shape[-1] = ceil_div(shape[-1], neighbours);
-  launch.integer("items", shape.numel()).run(ceil_div(shape.numel(), 256));
-}
 
 void elementwise(Context& context, Formula formula, std::span<const Operand> inputs, DType compute,
                  const Tensor& out) {
