@@ -16,7 +16,8 @@
 
 namespace weft {
 
-enum class Reduction { sum, sum_of_squares, max, min, argmax, argmin, product };
+/// `spread` is the sum of squared differences from the mean, and is accurate for any mean.
+enum class Reduction { sum, sum_of_squares, max, min, argmax, argmin, product, spread };
 
 /// Reduces the middle axis. Integers work too. NaN wins a max or min; ties take the lowest index.
 struct ReduceArgs {
@@ -24,7 +25,6 @@ struct ReduceArgs {
   Tensor x;          // (outer, n, inner)
   Tensor out;        // (outer, inner); i32 for argmax and argmin
   double scale = 1;  // multiplies floating sums
-  Tensor centre;     // (outer, inner), floating, optional: both sums take it from x first
 };
 
 /// Normalisation of rows: layer norm, or RMS norm when `centred` is false.

@@ -17,11 +17,6 @@ using namespace ops;
 namespace {
 
 /// What the kernel is told beside its tensors.
-struct Totalling {
-  double scale = 1;
-  Tensor centre;  // an element for each result
-};
-
 /// Axes that are not neighbours would have to be copied together, so the longest goes first, alone.
 std::optional<int> first_stage_axis(const ReductionPlan& plan) {
   const Shape& axes = plan.reduced;
@@ -32,7 +27,7 @@ std::optional<int> first_stage_axis(const ReductionPlan& plan) {
 }
 
 Tensor run(Reduction reduction, const Tensor& x, const ReductionPlan& plan, DType dtype,
-           const Totalling& totalling = {}) {
+           double scale = 1) {
   const bool totals = reduction == Reduction::sum || reduction == Reduction::sum_of_squares;
   const bool finds_index = reduction == Reduction::argmax || reduction == Reduction::argmin;
   if (is_complex(x.dtype()) && reduction != Reduction::sum) {
@@ -42,17 +37,17 @@ Tensor run(Reduction reduction, const Tensor& x, const ReductionPlan& plan, DTyp
     fail<ShapeError>(plan.op, "axes {} of {} have no elements", plan.reduced, plan.shape);
   }
   if (const auto axis = first_stage_axis(plan);
-      axis && !finds_index && !totalling.centre.defined()) {
+      axis && !finds_index && reduction != Reduction::spread) {
     const DType wide =
         is_floating(dtype) && !is_floating(x.dtype()) ? measuring_dtype(x) : compute_dtype(dtype);
     const Tensor partial = run(reduction, x, ReductionPlan(plan.op, x, *axis, true), wide);
     const ReductionPlan rest(plan.op, partial, plan.reduced, true);
-    return view::reshape(run(reduction, partial, rest, dtype, totalling), plan.result_shape);
+    return view::reshape(run(reduction, partial, rest, dtype, scale), plan.result_shape);
   }
 
   Tensor result = Tensor::empty(plan.result_shape, dtype, x.device());
   if (x.numel() == 0) {
-    view::fill(result, 0 * totalling.scale);  // the mean of nothing is NaN
+    view::fill(result, 0 * scale);  // the mean of nothing is NaN
     return result;
   }
   Tensor grouped = plan.grouped(x, !finds_index);
@@ -66,12 +61,8 @@ Tensor run(Reduction reduction, const Tensor& x, const ReductionPlan& plan, DTyp
     out = view::reinterpret(result, real_dtype(dtype));
   }
   const Shape results = {grouped.size(0), grouped.size(2)};
-  const Tensor& centre = totalling.centre;
-  backend_of(x).reduce({.reduction = reduction,
-                        .x = grouped,
-                        .out = view::reshape(out, results),
-                        .scale = totalling.scale,
-                        .centre = centre.defined() ? view::reshape(centre, results) : centre});
+  backend_of(x).reduce(
+      {.reduction = reduction, .x = grouped, .out = view::reshape(out, results), .scale = scale});
   return result;
 }
 
@@ -79,7 +70,7 @@ DType total_dtype(DType dtype) { return is_floating(dtype) ? dtype : compute_dty
 
 Tensor scaled_sum(const Tensor& x, const ReductionPlan& plan, double scale) {
   return record_linear(
-      plan.op, x, run(Reduction::sum, x, plan, total_dtype(x.dtype()), {scale}),
+      plan.op, x, run(Reduction::sum, x, plan, total_dtype(x.dtype()), scale),
       [&](const Tensor& t) { return scaled_sum(t, plan, scale); },
       [plan, scale](const Tensor& g) { return plan.spread(scale == 1 ? g : g * scale); });
 }
@@ -107,24 +98,6 @@ Tensor position(Reduction reduction, const Tensor& x, const ReductionPlan& plan)
     fail<UnsupportedError>(plan.op, "{} elements are more than i32 counts", plan.count);
   }
   return run(reduction, x, plan, DType::i32);
-}
-
-/// Squares are summed about a guess at the mean, and then corrected for how far off it was. The
-/// mean of a 32nd of the elements is within 6 standard deviations, so little can cancel.
-Tensor variance_by_kernels(const Tensor& x, const ReductionPlan& plan, double freedom) {
-  const DType dtype = measuring_dtype(x);
-  const auto count = static_cast<double>(plan.count);
-  const Tensor grouped = plan.grouped(x, true);
-  const Tensor sample =
-      view::narrow(grouped, 1, 0, std::max(std::min<int64_t>(plan.count, 256), plan.count / 32));
-  const Tensor guess = run(Reduction::sum, sample, ReductionPlan(plan.op, sample, 1, false), dtype,
-                           {1 / static_cast<double>(sample.size(1))});
-  const ReductionPlan whole(plan.op, grouped, 1, false);
-  const Tensor error = run(Reduction::sum, grouped, whole, dtype,
-                           {freedom > 0 ? 1 / std::sqrt(count * freedom) : 0, guess});
-  const Tensor squares =
-      run(Reduction::sum_of_squares, grouped, whole, dtype, {1 / freedom, guess});
-  return view::reshape(maximum(squares - square(error), 0), plan.result_shape);
 }
 
 /// Halves are multiplied until one entry is left. That has derivatives without a division, and so
@@ -158,7 +131,7 @@ Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
   const double scale = 1 / static_cast<double>(plan.count);
   const DType dtype = mean_dtype(x.dtype());
   return dtype == x.dtype() ? scaled_sum(x, plan, scale)
-                            : run(Reduction::sum, x, plan, dtype, {scale});
+                            : run(Reduction::sum, x, plan, dtype, scale);
 }
 
 Tensor var(const Tensor& x, const Axes& axes, bool keepdims, int ddof) {
@@ -168,7 +141,7 @@ Tensor var(const Tensor& x, const Axes& axes, bool keepdims, int ddof) {
   }
   const auto freedom = static_cast<double>(std::max<int64_t>(plan.count - ddof, 0));
   if (x.numel() > 0 && !any_tracked(x)) {
-    return cast(variance_by_kernels(x, plan, freedom), mean_dtype(x.dtype()));
+    return run(Reduction::spread, x, plan, mean_dtype(x.dtype()), 1 / freedom);
   }
   // The second step takes out the rounding of the first mean.
   Tensor centred = as_measurements(x);

@@ -77,21 +77,16 @@ TEST_P(Reduce, ProductsAndCentres) {
     const Shape results = {shape[0], shape[2]};
     Values x(shape.numel(), 1);
     for (const int64_t at : {0, 4500, 8991}) x[at] = -2;  // in the first line of either shape
-    const auto expect = [&](ReduceArgs args, double first, double others) {
+    const auto expect = [&](ReduceArgs args, double first, double others, double tolerance) {
       args.x = tensor(x, shape);
       args.out = output(results);
       backend().reduce(args);
       Values expected(results.numel(), others);
       expected[0] = first;
-      EXPECT_TRUE(matches(args.out, expected, 0));
+      EXPECT_TRUE(matches(args.out, expected, tolerance));
     };
-    expect({.reduction = Reduction::product}, -8, 1);
-    Values centres(results.numel(), 2);
-    centres[0] = 1;
-    const Tensor centre = tensor(centres, results);
-    const auto n = static_cast<double>(shape[1]);
-    expect({.reduction = Reduction::sum, .centre = centre}, -9, -n);
-    expect({.reduction = Reduction::sum_of_squares, .centre = centre}, 27, n);
+    expect({.reduction = Reduction::product}, -8, 1, 0);
+    expect({.reduction = Reduction::spread}, 27 - 81.0 / shape[1], 0, 1e-5);
   }
 }
 

@@ -21,8 +21,10 @@ Folding fold_of(Reduction reduction) {
 template <class T>
 class Reducer {
  public:
-  explicit Reducer(const ReduceArgs& args)
+  /// `centre`, if given, has an element for each result, which sums take from x first.
+  Reducer(const ReduceArgs& args, Tensor centre)
       : args_(args),
+        centre_(std::move(centre)),
         fold_(fold_of(args.reduction)),
         loops_(fold_loops<T>(fold_)),
         squares_(args.reduction == Reduction::sum_of_squares),
@@ -31,8 +33,7 @@ class Reducer {
   // A task reduces one segment of the axis, for one group of neighbouring results.
   void run() const {
     const Tensor x = args_.x.size(2) == 1 ? view::transpose(args_.x, 0, 2) : args_.x;
-    const Tensor centre = args_.centre.defined() ? view::contiguous(args_.centre) : Tensor();
-    const Line centres = line_of(centre);
+    const Line centres = line_of(centre_);
     const Line out = line_of(args_.out);
     const Matrix first = matrix_of(x);
     const int64_t outer_stride = x.stride(0);
@@ -104,7 +105,7 @@ class Reducer {
                  T* buffer) const {
     const bool is_widened = !line.is_array_of<T>() && loops_.widen(line, count, buffer);
     const T* const x = is_widened ? buffer : load(line, count, buffer);
-    if (!squares_ && !args_.centre.defined()) return x;
+    if (!squares_ && !centre_.defined()) return x;
     loops_.deviations(x, centres, centre_step, squares_, buffer, count);
     return buffer;
   }
@@ -200,20 +201,52 @@ class Reducer {
   }
 
   const ReduceArgs& args_;
+  Tensor centre_;
   Folding fold_;
   const FoldLoops<T>& loops_;
   bool squares_, indexes_;
 };
 
-}  // namespace
-
-void CpuBackend::reduce(const ReduceArgs& args) {
+void reduce_about(const Tensor& centre, const ReduceArgs& args) {
   const DType from = args.x.dtype();
   const DType to = args.out.dtype();
   DType compute = compute_dtype(from);
   if (to == DType::f64 || (is_floating(to) && !is_floating(from))) compute = DType::f64;
   if (is_integer(to) && !is_floating(from) && byte_size(to) > byte_size(compute)) compute = to;
-  visit_compute_type(compute, [&]<class T>(T) { Reducer<T>(args).run(); });
+  visit_compute_type(compute, [&]<class T>(T) { Reducer<T>(args, centre).run(); });
+}
+
+/// Squares are summed about a guess at the mean, and then corrected for how far off it was. The
+/// mean of a 32nd of the elements is within 6 standard deviations, so little can cancel.
+void reduce_spread(const ReduceArgs& args) {
+  const int64_t n = args.x.size(1);
+  const bool is_narrow = is_floating(args.x.dtype()) && args.x.dtype() != DType::f64;
+  const auto total = [&](Reduction reduction, const Tensor& x, double scale, const Tensor& centre) {
+    Tensor out = Tensor::empty(args.out.shape(), is_narrow ? DType::f32 : DType::f64);
+    reduce_about(centre, {reduction, x, out, scale});
+    return out;
+  };
+  const int64_t sampled = std::max(std::min<int64_t>(n, 256), n / 32);
+  const Tensor guess =
+      total(Reduction::sum, view::narrow(args.x, 1, 0, sampled), 1.0 / sampled, {});
+  const Tensor errors = total(Reduction::sum, args.x, 1.0 / n, guess);
+  const Tensor squares = total(Reduction::sum_of_squares, args.x, 1.0 / n, guess);
+  parallel_chunks(args.out.numel(), [&](int64_t first, int64_t count) {
+    double error[chunk_size];
+    double spread[chunk_size];
+    load_into(line_of(errors).from(first), count, error);
+    load_into(line_of(squares).from(first), count, spread);
+    for (int64_t i = 0; i < count; ++i) {
+      spread[i] = std::max(spread[i] - error[i] * error[i], 0.0) * n * args.scale;
+    }
+    store(spread, count, line_of(args.out).from(first));
+  });
+}
+
+}  // namespace
+
+void CpuBackend::reduce(const ReduceArgs& args) {
+  args.reduction == Reduction::spread ? reduce_spread(args) : reduce_about({}, args);
 }
 
 }  // namespace weft::cpu

@@ -1,6 +1,7 @@
 // Reduces the middle axis of x (outer, n, inner) into out (outer, parts, inner): part j covers
 // p.part_size entries. An arg reduction writes the winning values and, in out_index, their indices;
-// a later pass over those reads x_index.
+// a later pass over those reads x_index. The parts of a spread pass on their counts that way, and
+// their means in out_mean.
 //
 // A workgroup is LANES threads along n by 256 / LANES across. Each loads four entries ALONG n, or
 // else four across.
@@ -15,6 +16,9 @@ const nothing = 0xFFFFFFFFu;
 struct Best {
   value: vec4<HELD>,
   index: vec4u,
+#if OP == "spread"
+  mean: vec4f,
+#end
 }
 
 var<workgroup> shared_best: array<Best, 256>;
@@ -48,7 +52,13 @@ fn released(best: vec4u) -> vec4<T> {
 #end
 
 fn combine(a: Best, b: Best) -> Best {
-#if !EXTREME
+#if OP == "spread"
+  // Chan's rule for joining two samples.
+  let count = a.index + b.index;
+  let gap = b.mean - a.mean;
+  let shift = gap * (vec4f(b.index) / vec4f(max(count, vec4(1u))));
+  return Best(a.value + b.value + gap * (shift * vec4f(a.index)), count, a.mean + shift);
+#elif !EXTREME
   return Best(a.value ${OP == "product" ? "*" : "+"} b.value, a.index);
 #elif has_out_index
   let wins = (b.value > a.value) | ((b.value == a.value) & (b.index < a.index));
@@ -60,20 +70,22 @@ fn combine(a: Best, b: Best) -> Best {
 
 fn load(outer: u32, i: u32, inner: u32, count: i32, centres: vec4<T>) -> Best {
   let loaded = vec4<T>(x_load4(x_at(outer, i, inner), count));
-#if EXTREME
-  let value = held(loaded);
-#elif OP == "sum_of_squares"
-  let value = (loaded - centres) * (loaded - centres);
-#else
-  let value = loaded${has_centre ? " - centres" : ""};
-#end
 #if has_x_index
   let index = vec4u(x_index_load4(x_index_at(outer, i, inner), count));
 #else
   let index = p.first_index + i + vec4(0u, 1u, 2u, 3u) * ${ALONG}u;
 #end
+#if has_x_mean
+  return Best(loaded, index, x_mean_load4(x_mean_at(outer, i, inner), count));
+#elif OP == "spread"
+  let finite = (bitcast<vec4u>(loaded) & vec4(0x7FFFFFFFu)) < vec4(0x7F800000u);
+  return Best(select(vec4(float_from_bits(0x7FC00000u)), vec4f(), finite), vec4u(first_lanes(count)),
+              select(vec4f(), loaded - centres, first_lanes(count)));
+#else
+  let value = ${EXTREME ? "held(loaded)" : OP == "sum_of_squares" ? "loaded * loaded" : "loaded"};
   return Best(select(vec4<HELD>(NEUTRAL), value, first_lanes(count)),
               select(vec4(nothing), index, first_lanes(count)));
+#end
 }
 
 @compute @workgroup_size(256)
@@ -97,13 +109,13 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 #if !has_centre
   let centres = vec4<T>();
 #elif ALONG
-  let centres = vec4(centre_load(centre_at(min(outer, p.outer - 1u), inner)));
+  let centres = vec4f(f32(centre_load(centre_at(min(outer, p.outer - 1u), inner))));
 #else
-  let centres = centre_load4(centre_at(min(outer, p.outer - 1u), inner), left(p.inner, inner));
+  let centres = vec4f(centre_load4(centre_at(min(outer, p.outer - 1u), inner), left(p.inner, inner)));
 #end
 
   #define STEP ALONG ? 4 : 1
-  var best = Best(vec4<HELD>(NEUTRAL), vec4(nothing));
+  var best = Best(vec4<HELD>(NEUTRAL), ${OP == "spread" ? "vec4u(), vec4f()" : "vec4(nothing)"});
   for (var first = part * p.part_size + lane * STEP; first < end; first += ${4 * LANES * STEP}u) {
 #for unrolled in 0..4
     {
@@ -123,8 +135,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   if lane != 0u || outer >= p.outer { return; }
 
 #if ALONG
-  best = combine(best, Best(best.value.zwxy, best.index.zwxy));
-  best = combine(best, Best(best.value.yxwz, best.index.yxwz));
+  best = combine(best, Best(best.value.zwxy, best.index.zwxy${OP == "spread" ? ", best.mean.zwxy" : ""}));
+  best = combine(best, Best(best.value.yxwz, best.index.yxwz${OP == "spread" ? ", best.mean.yxwz" : ""}));
   let count = 1;
 #else
   let count = left(p.inner, inner);
@@ -140,6 +152,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   #else
   out_store4(out_at(outer, part, inner), count, vec4<out_scalar>(result));
   #end
+#end
+#if has_out_mean
+  out_mean_store4(out_mean_at(outer, part, inner), count, best.mean);
 #end
 #if has_out_index
   out_index_store4(out_index_at(outer, part, inner), count, vec4i(best.index));

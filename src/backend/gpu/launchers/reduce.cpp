@@ -5,9 +5,10 @@
 namespace weft::gpu {
 namespace {
 
-/// Values and, for an arg reduction, their indices: each (outer, ·, inner) or undefined.
+/// Each is (outer, ·, inner) or undefined. An arg reduction has the values' indices, and the parts
+/// of a spread have their counts there, beside their means.
 struct Candidates {
-  Tensor values, indices;
+  Tensor values, indices, means;
 };
 
 struct Plan {
@@ -38,6 +39,7 @@ Plan plan_for(const Tensor& x) {
 const char* operation_name(Reduction reduction) {
   if (reduction == Reduction::sum) return "sum";
   if (reduction == Reduction::sum_of_squares) return "sum_of_squares";
+  if (reduction == Reduction::spread) return "spread";
   if (reduction == Reduction::product) return "product";
   return reduction == Reduction::max || reduction == Reduction::argmax ? "max" : "min";
 }
@@ -49,7 +51,8 @@ class Reducer {
 
   void run(Candidates from, Candidates into, double scale) {
     // Every piece of the reduced axis gets parts of its own.
-    const std::vector<Labelled> sources = {{&from.values, "oni"}, {&from.indices, "oni"}};
+    const std::vector<Labelled> sources = {
+        {&from.values, "oni"}, {&from.indices, "oni"}, {&from.means, "oni"}};
     std::vector<Labelled> tensors = sources;
     tensors.insert(tensors.end(),
                    {{&into.values, "opi"}, {&into.indices, "opi"}, {&centre_, "oi"}});
@@ -61,13 +64,16 @@ class Reducer {
 
       const Shape shape = {from.values.size(0), parts, from.values.size(2)};
       Candidates partial{Tensor::empty(shape, compute_, from.values.device())};
-      if (into.indices.defined())
+      const bool spreads = reduction_ == Reduction::spread;
+      if (into.indices.defined() || spreads) {
         partial.indices = Tensor::empty(shape, DType::i32, from.values.device());
+      }
+      if (spreads) partial.means = Tensor::empty(shape, compute_, from.values.device());
       int64_t done = 0;
       in_pieces(context_, sources, "n", [&](const Origin& origin) {
         const int64_t count = plan_for(from.values).parts;
         Candidates own = partial;
-        for (Tensor* x : {&own.values, &own.indices}) {
+        for (Tensor* x : {&own.values, &own.indices, &own.means}) {
           if (x->defined()) *x = view::narrow(*x, 1, done, count);
         }
         launch(from, own, origin['n'], 1);
@@ -87,9 +93,11 @@ class Reducer {
     Launch(context_, "reduce")
         .input("x", x, reads)
         .input("x_index", from.indices, reads)
+        .input("x_mean", from.means, reads)
         .input("centre", centre_, writes)
         .output("out", into.values, writes)
         .output("out_index", into.indices, writes)
+        .output("out_mean", into.means, writes)
         .define("OP", operation_name(reduction_))
         .define("T", std::string(to_string(compute_)))
         .define("ALONG", plan.along)
@@ -119,8 +127,10 @@ void reduce(Context& context, ReduceArgs args) {
   const bool floating = !wants_index && is_floating(args.out.dtype());
   Candidates into;
   (wants_index ? into.indices : into.values) = view::unsqueeze(args.out, 1);
+  // A spread is taken about its first entry, so that the running means keep their digits.
+  Tensor centre = args.reduction == Reduction::spread ? view::select(args.x, 1, 0) : Tensor();
   Reducer(context, args.reduction, floating ? DType::f32 : compute_dtype(args.x.dtype()),
-          std::move(args.centre))
+          std::move(centre))
       .run({std::move(args.x)}, into, args.scale);
 }
 
