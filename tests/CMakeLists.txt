@@ -42,9 +42,13 @@ foreach(folder IN LISTS test_folders)
     set(richer */subgroups:*/full)
     add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1 --gtest_filter=-${richer})
     add_test(NAME ${folder}_richer COMMAND test_${folder} --gtest_brief=1 --gtest_filter=${richer})
-    set_tests_properties(${folder} ${folder}_richer PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt COST 9)
+    set_tests_properties(${folder}_richer PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt COST 9)
+    # Narrow vectors compile faster still. The full profile needs lavapipe's usual ones.
+    set_tests_properties(${folder} PROPERTIES ENVIRONMENT "GALLIVM_PERF=nopt;LP_NATIVE_VECTOR_WIDTH=128"
+                                              COST 8)
   else()
     add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
+    set_tests_properties(${folder} PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt)
   endif()
 endforeach()
 
