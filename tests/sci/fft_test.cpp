@@ -32,7 +32,16 @@ TEST(Fft, CutsBatchesToFitBindings) {
   expect_spectrum_as_on_cpu(x, 0);
   expect_spectrum_as_on_cpu(x, 1);
   expect_spectrum_as_on_cpu(select(x, 2, 1), 1);
-  EXPECT_TRUE(throws<UnsupportedError>([&] { fft::fft(random_tensor({4096}, 4, gpu)); }, "fit"));
+}
+
+TEST(Fft, ComposesALineThatPassesABinding) {
+  if (gpu_forms().empty()) return;
+  const Device gpu = Device::gpu({.max_binding_bytes = 1 << 14});
+  for (const int64_t n : {4096, 2039}) {
+    const Tensor x = random_tensor({n}, 4, gpu);
+    expect_spectrum_as_on_cpu(x, 0);
+    EXPECT_TRUE(is_close(fft::irfft(fft::rfft(x), {.n = n}), x, 1e-5));
+  }
 }
 
 TEST(Fft, HasTangentsAndSecondDerivatives) {

@@ -152,6 +152,16 @@ void transform_lines(const Tensor& x, const Tensor& out, const AxisTransform& tr
     return view::copy(view::transpose(rows), out);
   }
 
+  if (slab_bytes > binding) {
+    for (int64_t line = 0; line < outer; ++line) {
+      const auto line_of = [&](const Tensor& all) {
+        return view::select(view::select(all, 0, line), 1, 0);
+      };
+      view::copy(transform_oversize_line(line_of(x), transform), line_of(out));
+    }
+    return;
+  }
+
   const int64_t step =
       std::max<int64_t>(1, std::min(binding, tuning_for(x).piece_bytes) / slab_bytes);
   LineTransformer transformer(transform);

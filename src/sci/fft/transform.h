@@ -25,4 +25,7 @@ constexpr int64_t longest_transform = int64_t{1} << 29;
 /// of x's. Unchecked, and unseen by autograd.
 Tensor transform_axis(const Tensor& x, const AxisTransform& transform);
 
+/// The same for a vector that does not fit a GPU's binding. It must be outside the graph.
+Tensor transform_oversize_line(const Tensor& line, const AxisTransform& transform);
+
 }  // namespace weft::fft
