@@ -51,7 +51,7 @@ void fit_foreign(ForeignNetwork& module, optim::Optimizer& optimizer, const nn::
 
 const Family fit_family("train", [](nb::module_& module) {
   nb::class_<ForeignNetwork>(module, "Network")
-      .def(nb::init<const Device&, ForeignNetwork::Forward>())
+      .def(nb::init<const Device&, ForeignNetwork::Forward>(), "device"_a, "forward"_a)
       .def("fit", fit_foreign, "optimizer"_a, "loss"_a, "examples"_a, "validation"_a.none(),
            "validation_split"_a, "epochs"_a, "batch_size"_a, "shuffle"_a, "seed"_a, "drop_last"_a,
            "proceeds"_a, no_gil);

@@ -57,9 +57,8 @@ def fit(
         return outputs
 
     def proceeds(training: _Score, held_out: _Score | None, rate: float, seconds: float) -> bool:
-        history.append(
-            Epoch(len(history) + 1, *training, *(held_out or (None, None)), rate, seconds)
-        )
+        val_loss, val_accuracy = held_out or (None, None)
+        history.append(Epoch(len(history) + 1, *training, val_loss, val_accuracy, rate, seconds))
         return on_epoch is None or on_epoch(history[-1]) is not False
 
     network = _native.Network(next((x.device for x in model.parameters()), "cpu"), forward)

@@ -7,7 +7,7 @@
 namespace weft {
 
 /// What takes the place of a product's addition. min and max may pass over NaN.
-enum class Fold { sum, min, max };
+enum class TermFold { sum, min, max };
 
 /// What takes the place of a · b. Each is symmetric.
 enum class PairTerm {
@@ -28,7 +28,7 @@ enum class PairTerm {
 
 /// min and max fold plus, min, max and gap. sum folds the others, and max and gap too.
 struct Pairing {
-  Fold fold;
+  TermFold fold;
   PairTerm term;
   double power = 1;
 };
@@ -53,7 +53,7 @@ struct SemiringMatmulArgs {
   Tensor out;      // (batch, M, N)
 
   /// How the terms of this pass combine.
-  Fold fold() const { return pass == PairingPass::value ? pairing.fold : Fold::sum; }
+  TermFold fold() const { return pass == PairingPass::value ? pairing.fold : TermFold::sum; }
 };
 
 }  // namespace weft

@@ -20,8 +20,8 @@ Tensor run_pairing(SemiringMatmulArgs args) {
   const Tensor& a = args.a;
   args.out = Tensor::empty({a.size(0), a.size(1), args.b.size(2)}, a.dtype(), a.device());
   if (a.size(2) == 0) {  // an infinity saturates to an integer's limit
-    const double neutral = args.fold() == Fold::min ? HUGE_VAL : -HUGE_VAL;
-    view::fill(args.out, args.fold() == Fold::sum ? 0 : neutral);
+    const double neutral = args.fold() == TermFold::min ? HUGE_VAL : -HUGE_VAL;
+    view::fill(args.out, args.fold() == TermFold::sum ? 0 : neutral);
   } else if (args.out.numel() > 0) {
     backend_of(a).semiring_matmul(args);
   }
@@ -60,9 +60,9 @@ Tensor plain_pairing(const Pairing& pairing, const Tensor& a, const Tensor& b,
     Tensor terms =
         plain_terms(pairing, unsqueeze(rows, 3), unsqueeze(b, 1));  // (batch, rows, K, N)
     if (weights.defined()) terms = terms * unsqueeze(weights, 1);
-    strips.push_back(pairing.fold == Fold::sum || a.size(2) == 0 ? sum(terms, 2)
-                     : pairing.fold == Fold::min                 ? min(terms, 2)
-                                                                 : max(terms, 2));
+    strips.push_back(pairing.fold == TermFold::sum || a.size(2) == 0 ? sum(terms, 2)
+                     : pairing.fold == TermFold::min                 ? min(terms, 2)
+                                                                     : max(terms, 2));
   }
   return concat(strips, 1);
 }
@@ -114,14 +114,14 @@ Tensor ops::paired_product(std::string_view op, const Pairing& pairing, const Te
                                .a = a,
                                .b = b,
                                .weights = weights.defined() ? view::contiguous(weights) : weights});
-  const bool compares = pairing.fold != Fold::sum || pairing.term == PairTerm::max;
+  const bool compares = pairing.fold != TermFold::sum || pairing.term == PairTerm::max;
   if (compares && is_floating(a.dtype()) && a.size(2) > 0) result = with_nan_restored(result, a, b);
   if (!any_tracked(a, b, weights)) return result;
   const auto backward = [pairing, is_weighted = weights.defined()](Backward& pass) {
     pairing_backward(pairing, is_weighted, pass);
   };
   const auto no_tangent = [&](const Tensors&) { return zeros_like(result); };  // K is 0
-  const Tensors saved = {a, b, weights, pairing.fold == Fold::sum ? Tensor() : result};
+  const Tensors saved = {a, b, weights, pairing.fold == TermFold::sum ? Tensor() : result};
   return record(result, {op, {a, b, weights}, saved, backward, no_tangent});
 }
 
@@ -133,10 +133,11 @@ Tensor ops::integer_product(const Tensor& a, const Tensor& b) {
   if (a.numel() == 0 || b.numel() == 0)
     return zeros({a.size(0), a.size(1), b.size(2)}, dtype, a.device());
   if (promote(common, lane) != lane) {
-    return paired_product("matmul", {Fold::sum, PairTerm::times}, cast(a, dtype), cast(b, dtype));
+    return paired_product("matmul", {TermFold::sum, PairTerm::times}, cast(a, dtype),
+                          cast(b, dtype));
   }
   const Tensor sums =
-      paired_product("matmul", {Fold::sum, PairTerm::packed_dot}, rows_as_words(a, lane),
+      paired_product("matmul", {TermFold::sum, PairTerm::packed_dot}, rows_as_words(a, lane),
                      transpose(rows_as_words(transpose(b), lane)));
   return cast(sums, dtype);
 }
@@ -149,11 +150,11 @@ Tensor semiring_matmul(const Tensor& a, const Tensor& b, Semiring semiring) {
   const DType common = promote(a.dtype(), b.dtype());
   if (is_complex(common)) fail<ArgumentError>(op, "it needs ordered numbers, not {}", common);
   const DType dtype = common == DType::boolean ? DType::i32 : product_dtype(common);
-  const Pairing pairing = semiring == Semiring::min_plus   ? Pairing{Fold::min, PairTerm::plus}
-                          : semiring == Semiring::max_plus ? Pairing{Fold::max, PairTerm::plus}
-                          : semiring == Semiring::max_min  ? Pairing{Fold::max, PairTerm::min}
-                          : semiring == Semiring::min_max  ? Pairing{Fold::min, PairTerm::max}
-                                                           : Pairing{Fold::sum, PairTerm::max};
+  const Pairing pairing = semiring == Semiring::min_plus   ? Pairing{TermFold::min, PairTerm::plus}
+                          : semiring == Semiring::max_plus ? Pairing{TermFold::max, PairTerm::plus}
+                          : semiring == Semiring::max_min  ? Pairing{TermFold::max, PairTerm::min}
+                          : semiring == Semiring::min_max  ? Pairing{TermFold::min, PairTerm::max}
+                                                           : Pairing{TermFold::sum, PairTerm::max};
   const auto product = [&](const Tensor& x, const Tensor& y) {
     return paired_product(op, pairing, x, y);
   };

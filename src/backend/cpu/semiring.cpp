@@ -14,12 +14,12 @@ namespace weft::cpu {
 namespace {
 
 template <class T>
-T neutral_of(Fold fold) {
+T neutral_of(TermFold fold) {
   using Limits = std::numeric_limits<T>;
-  if (fold == Fold::sum) return 0;
+  if (fold == TermFold::sum) return 0;
   if constexpr (Limits::has_infinity)
-    return fold == Fold::min ? Limits::infinity() : -Limits::infinity();
-  return fold == Fold::min ? Limits::max() : Limits::min();
+    return fold == TermFold::min ? Limits::infinity() : -Limits::infinity();
+  return fold == TermFold::min ? Limits::max() : Limits::min();
 }
 
 template <class T>

@@ -88,17 +88,17 @@ struct Terms {
     return hn::IfThenZeroElse(size == hn::Zero(D()), x / size);
   }
 
-  template <PairingPass pass, Fold fold, PairTerm term>
+  template <PairingPass pass, TermFold fold, PairTerm term>
   static HWY_INLINE V step(V total, V a, V beside, V b, V centre, T power) {
     if constexpr (pass == PairingPass::ties) {
       return total + hn::IfThenElseZero(value<term>(a, b, power) == centre, hn::Set(D(), 1));
     } else if constexpr (pass == PairingPass::slope) {
       const V share = a * slope<term>(centre, b, power);
-      if constexpr (fold == Fold::sum) return total + share;
+      if constexpr (fold == TermFold::sum) return total + share;
       return total + hn::IfThenElseZero(value<term>(centre, b, power) == beside, share);
-    } else if constexpr (fold == Fold::min) {
+    } else if constexpr (fold == TermFold::min) {
       return hn::Min(value<term>(a, b, power), total);  // in this order, NaN loses
-    } else if constexpr (fold == Fold::max) {
+    } else if constexpr (fold == TermFold::max) {
       return hn::Max(value<term>(a, b, power), total);
     } else if constexpr (std::is_integral_v<T>) {
       return total + value<term>(a, b, power);
@@ -108,7 +108,7 @@ struct Terms {
   }
 
   /// Four vectors of columns at a time, which hides the latency of each one's fold.
-  template <PairingPass pass, Fold fold, PairTerm term>
+  template <PairingPass pass, TermFold fold, PairTerm term>
   static void loop(const PanelRow& row) {
     constexpr D d;
     constexpr int64_t lanes = hn::MaxLanes(d);
@@ -136,38 +136,39 @@ struct Terms {
     }
   }
 
-  template <PairingPass pass, Fold fold, PairTerm... terms>
+  template <PairingPass pass, TermFold fold, PairTerm... terms>
   static PanelLoop among(PairTerm wanted) {
     PanelLoop found = nullptr;
     ((found = terms == wanted ? loop<pass, fold, terms> : found), ...);
     return found;
   }
 
-  static PanelLoop choose(Fold fold, PairTerm term, PairingPass pass) {
+  static PanelLoop choose(TermFold fold, PairTerm term, PairingPass pass) {
     using enum PairTerm;
     constexpr PairingPass forward = PairingPass::value;
     if constexpr (std::is_floating_point_v<T>) {
       // These passes do not tell a min from a max.
       if (pass == PairingPass::ties)
-        return among<PairingPass::ties, Fold::max, plus, min, max, gap>(term);
+        return among<PairingPass::ties, TermFold::max, plus, min, max, gap>(term);
       if (pass == PairingPass::slope) {
-        return fold == Fold::sum ? among<PairingPass::slope, Fold::sum, max, gap, squared_gap,
-                                         gap_power, relative_gap>(term)
-                                 : among<PairingPass::slope, Fold::max, plus, min, max, gap>(term);
+        return fold == TermFold::sum
+                   ? among<PairingPass::slope, TermFold::sum, max, gap, squared_gap, gap_power,
+                           relative_gap>(term)
+                   : among<PairingPass::slope, TermFold::max, plus, min, max, gap>(term);
       }
-      if (fold == Fold::max) return among<forward, Fold::max, plus, min, gap>(term);
-      if (fold == Fold::sum) {
-        return among<forward, Fold::sum, max, differs, gap, squared_gap, gap_power, relative_gap>(
-            term);
+      if (fold == TermFold::max) return among<forward, TermFold::max, plus, min, gap>(term);
+      if (fold == TermFold::sum) {
+        return among<forward, TermFold::sum, max, differs, gap, squared_gap, gap_power,
+                     relative_gap>(term);
       }
     } else {
       if constexpr (std::is_same_v<T, int32_t>) {
-        if (term == packed_dot) return loop<forward, Fold::sum, packed_dot>;
+        if (term == packed_dot) return loop<forward, TermFold::sum, packed_dot>;
       }
-      if (fold == Fold::max) return among<forward, Fold::max, plus, min>(term);
-      if (fold == Fold::sum) return among<forward, Fold::sum, max, differs, times>(term);
+      if (fold == TermFold::max) return among<forward, TermFold::max, plus, min>(term);
+      if (fold == TermFold::sum) return among<forward, TermFold::sum, max, differs, times>(term);
     }
-    return among<forward, Fold::min, plus, max>(term);
+    return among<forward, TermFold::min, plus, max>(term);
   }
 };
 

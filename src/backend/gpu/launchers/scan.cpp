@@ -26,7 +26,7 @@ struct ScanPlan {
   int64_t lines, lanes, part_size, parts;
 };
 
-uint32_t neutral_bits(Running running, DType compute) {
+uint32_t scan_neutral_bits(Running running, DType compute) {
   if (running == Running::sum) return 0;
   if (running == Running::product) return compute == DType::f32 ? 0x3F800000 : 1;
   const bool lowest = running == Running::max;
@@ -55,7 +55,7 @@ void launch_scan(Context& context, Running running, DType compute, const Tensor&
       .define("T", std::string(to_string(compute)))
       .define("ALONG", plan.along)
       .define("LANES", plan.lanes)
-      .integer("neutral", neutral_bits(running, compute))
+      .integer("neutral", scan_neutral_bits(running, compute))
       .integer("outer", x.size(0))
       .integer("n", x.size(1))
       .integer("inner", x.size(2))

@@ -13,10 +13,10 @@ constexpr const char* pairing_terms[] = {"plus",  "min",         "max",       "d
                                          "gap",   "squared_gap", "gap_power", "relative_gap",
                                          "times", "packed_dot"};
 
-uint32_t neutral_bits(Fold fold, DType dtype) {
-  if (fold == Fold::sum) return 0;
-  if (dtype == DType::f32) return fold == Fold::min ? 0x7F800000 : 0xFF800000;
-  return (fold == Fold::min ? 0xFFFFFFFF : 0) ^ (dtype == DType::i32 ? 0x80000000 : 0);
+uint32_t neutral_bits(TermFold fold, DType dtype) {
+  if (fold == TermFold::sum) return 0;
+  if (dtype == DType::f32) return fold == TermFold::min ? 0x7F800000 : 0xFF800000;
+  return (fold == TermFold::min ? 0xFFFFFFFF : 0) ^ (dtype == DType::i32 ? 0x80000000 : 0);
 }
 
 int64_t paired_tiles(const Tensor& out, int64_t side) {
@@ -92,9 +92,9 @@ void semiring_matmul(Context& context, const SemiringMatmulArgs& args) {
   in_pieces(context, tensors, "bmnk", run_piece, flops());
   if (parts == 1) return;
 
-  const Reduction reduction = args.fold() == Fold::sum   ? Reduction::sum
-                              : args.fold() == Fold::min ? Reduction::min
-                                                         : Reduction::max;
+  const Reduction reduction = args.fold() == TermFold::sum   ? Reduction::sum
+                              : args.fold() == TermFold::min ? Reduction::min
+                                                             : Reduction::max;
   const int64_t area = shape[2] * shape[3];
   reduce(context, {reduction, view::reshape(piece.out, {shape[0], parts, area}),
                    view::reshape(args.out, {shape[0], area})});
