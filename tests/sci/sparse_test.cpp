@@ -64,7 +64,7 @@ TEST(Sparse, SplitsOperandsThatNoBindingHolds) {
   const Device device = Device::gpu({.max_binding_bytes = 65536});
   const sparse::Matrix a = skewed_matrix(20000, 17000, 40000);
   expect_products_as_on_cpu(a, device, {1, 6});
-  expect_products_as_on_cpu(to_format(transpose(a), sparse::Format::csr), device, {1});
+  expect_products_as_on_cpu(transpose(a), device, {1});
   expect_products_as_on_cpu(skewed_matrix(300, 40, 500), device, {150});
   expect_two_four_as_dense(device, 9, 20000, 1);
   expect_two_four_as_dense(device, 300, 400, 68);

@@ -187,14 +187,14 @@ class PointSets {
   }
 
   Tensor measure(const Tensor& a, const Tensor& b) const {
-    const auto sum_of = [&](PairTerm term) { return paired(Fold::sum, term, a, b); };
+    const auto sum_of = [&](PairTerm term) { return paired(TermFold::sum, term, a, b); };
     switch (metric_) {
       case Metric::sqeuclidean:
         return sum_of(PairTerm::squared_gap);
       case Metric::cityblock:
         return sum_of(PairTerm::gap);
       case Metric::chebyshev:
-        return paired(features() > 0 ? Fold::max : Fold::sum, PairTerm::gap, a, b);
+        return paired(features() > 0 ? TermFold::max : TermFold::sum, PairTerm::gap, a, b);
       case Metric::minkowski:
         return root_of_sum(sum_of(PairTerm::gap_power), p_);
       case Metric::cosine:
@@ -210,7 +210,7 @@ class PointSets {
       case Metric::canberra:
         return sum_of(PairTerm::relative_gap);
       case Metric::braycurtis:
-        return sum_of(PairTerm::gap) / paired(Fold::sum, PairTerm::gap, a, -b);
+        return sum_of(PairTerm::gap) / paired(TermFold::sum, PairTerm::gap, a, -b);
       default:
         return root_of_sum(sum_of(PairTerm::squared_gap), 2);
     }

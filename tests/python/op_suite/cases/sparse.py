@@ -7,12 +7,6 @@ import weft
 
 from ..case import Case
 
-# test_solvers.py and test_eigensolvers.py hold these against known answers.
-NOT_OPS = {
-    f"sparse.linalg.{name}"
-    for name in "cg minres bicgstab cgs qmr gmres jacobi eigsh eigs svds arnoldi lanczos".split()
-}
-
 MATRICES = [[(0, 3)], [(4, 0)], [(1, 1)], [(37, 21)]]
 FILLED = MATRICES[2:]
 PAIRS = [shapes * 2 for shapes in MATRICES]
