@@ -180,7 +180,7 @@ class PointSets {
     return transpose(linalg::inv(linalg::cholesky(scatter / (point_count() - 1))));
   }
 
-  Tensor paired(Fold fold, PairTerm term, const Tensor& a, const Tensor& b) const {
+  Tensor paired(TermFold fold, PairTerm term, const Tensor& a, const Tensor& b) const {
     return ops::over_matrices(op_, a, transpose(b), [&](const Tensor& x, const Tensor& y) {
       return ops::paired_product(op_, {fold, term, p_}, x, y, weights_);
     });
