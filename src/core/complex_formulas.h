@@ -155,7 +155,8 @@
     if (y == T(0) && !is_nan(y)) { return y; }                                                     \
     if (!(x > T(80))) { return precise_exp(x) * y; }                                               \
     let root = precise_exp(T(0.5) * x);                                                            \
-    return (root * y) * root;)                                                                     \
+    /* Setting the sign keeps a GPU's compiler from squaring the root first */                     \
+    return with_sign_of(root * y, y) * root;)                                                      \
   HELPER(sinh_times,                                                                               \
     if (x == T(0) && !is_nan(x)) { return x * with_sign_of(T(1), y); }                             \
     if (abs(x) < T(80)) { return precise_sinh(x) * y; }                                            \

@@ -92,8 +92,9 @@ Tensor logspace(double start, double stop, int64_t count, double base,
   intervals("logspace", count, endpoint);
   // As in linspace, integers need f64.
   const bool on_gpu = !device.is_cpu() && is_fractional(dtype);
-  const Tensor powers = on_gpu ? linspace(start, stop, count, {endpoint, DType::f32, device})
-                               : linspace(start, stop, count, {endpoint, DType::f64});
+  const Tensor powers =
+      on_gpu ? linspace(start, stop, count, {endpoint, real_dtype(compute_dtype(dtype)), device})
+             : linspace(start, stop, count, {endpoint, DType::f64});
   return to(cast(pow(base, powers), dtype), device);
 }
 

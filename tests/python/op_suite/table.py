@@ -3,6 +3,7 @@
 Run `scripts/test table`.
 """
 
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -26,15 +27,16 @@ an integer is f32.
 |---|---|
 | {BOTH} | Runs on the CPU and on a GPU |
 | {HOST} | Takes tensors of either device, and computes on the host |
-| {CPU} | Runs on the CPU. A GPU refuses it with an error |
+| {CPU} | Runs on the CPU. A GPU refuses it, or the 64-bit arithmetic that checks it, with an error |
 | {REFUSED} | Refuses the dtype with an error |
 """
 
-# An op's first row stands for it.
+# An op's first row stands for it. The complex family mostly adds to the rows of others.
 ROWS = {}
-for name, family in FAMILIES.items():
-    for case in family.CASES:
-        ROWS.setdefault(case.op, (name, case))
+for name in sorted(FAMILIES, key=lambda name: name == "complex"):
+    for case in FAMILIES[name].CASES:
+        if case.op != "operators":
+            ROWS.setdefault(case.op, (name, case))
 
 
 def runs(op, dtype, device):
@@ -69,7 +71,7 @@ def page(marks_by_op):
             if ROWS[op][0] == name:
                 groups.setdefault(" | ".join(row), []).append(f"`{op}`")
         if groups:
-            lines += [f"## {family.__doc__.splitlines()[0].rstrip('.')}\n"]
+            lines += [f"## {family.__doc__.split('.')[0].split(',')[0]}\n"]
             lines += [f"| Ops | {' | '.join(DTYPES)} |", "|---" * (len(DTYPES) + 1) + "|"]
             lines += [f"| {' '.join(ops)} | {row} |" for row, ops in groups.items()] + [""]
     return "\n".join(lines)
@@ -82,7 +84,7 @@ def published():
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+    with ProcessPoolExecutor(min(os.cpu_count(), 8), get_context("spawn")) as pool:
         found = dict(zip(ROWS, pool.map(marks, ROWS), strict=True))
     PAGE.write_text(page(found), "utf-8")
     sys.exit(any(WRONG in row for row in found.values()))

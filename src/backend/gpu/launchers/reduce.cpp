@@ -30,7 +30,8 @@ Plan plan_for(const Tensor& x) {
   // A thread makes from 4 to 256 rounds of four loads: enough to be worth a second pass, and few
   // enough for its running sum to stay accurate.
   const int64_t round = plan.lanes * (plan.along ? 16 : 4);
-  const int64_t parts_wanted = ceil_div(8 * groups_to_fill_gpu, plan.groups_a_part);
+  const int64_t parts_wanted =
+      ceil_div((plan.along ? 32 : 8) * groups_to_fill_gpu, plan.groups_a_part);
   plan.part_size = round * std::clamp<int64_t>(ceil_div(n, round * parts_wanted), 4, 256);
   plan.parts = ceil_div(n, plan.part_size);
   return plan;

@@ -9,7 +9,6 @@ namespace {
 
 constexpr int64_t longest_short_row = 1024;
 constexpr int64_t radix = 256;
-constexpr int64_t deal_threads = 128;
 
 /// Elements as unsigned integers of their width, and where they came from. Either may be undefined.
 struct Entries {
@@ -26,7 +25,14 @@ Tensor as_unsigned(const Tensor& x) {
 
 class Sorter {
  public:
-  Sorter(Context& context, const SortArgs& args) : context_(context), args_(args) {}
+  Sorter(Context& context, const SortArgs& args) : context_(context), args_(args) {
+    // A software adapter gains nothing from large tiles, and compiles them very slowly.
+    if (context.capabilities.adapter.kind == WEFT_ADAPTER_SOFTWARE) {
+      items_ = 3;
+    } else if (context.capabilities.limits().workgroup_bytes >= 32768) {
+      threads_ = 256;
+    }
+  }
 
   void run() {
     Tensor x = as_unsigned(args_.x);
@@ -77,14 +83,13 @@ class Sorter {
     }
   }
 
-  /// A software adapter gains nothing from long unrolled loops, and compiles them very slowly.
-  int64_t deal_items() const {
-    return context_.capabilities.adapter.kind == WEFT_ADAPTER_SOFTWARE ? 3 : 16;
-  }
-
-  int64_t part_size(const Tensor& x) const {
-    const int64_t tile = deal_threads * deal_items();
-    return tile * std::clamp<int64_t>(x.numel() / (tile * 32 * groups_to_fill_gpu), 1, 64);
+  /// The smallest part is one tile. Neighbouring workgroups then write neighbouring places at about
+  /// the same time, which the cache joins.
+  int64_t part_size() const {
+    const int64_t tile = threads_ * items_;
+    // The counts of all of a row's parts must fit a binding, with room for the pieces' short parts.
+    const auto most_parts = static_cast<int64_t>(context_.binding_bytes() / (2 * 4 * radix));
+    return tile * ceil_div(args_.x.size(1), tile * most_parts);
   }
 
   void deal(Entries from, Entries into, int64_t shift) const {
@@ -97,7 +102,7 @@ class Sorter {
       const auto over_pieces = [&](const auto& visit) {
         int64_t done = 0;
         in_pieces(context_, sources, "n", [&](const Origin& origin) {
-          const int64_t parts = ceil_div(from.bits.size(1), part_size(from.bits));
+          const int64_t parts = ceil_div(from.bits.size(1), part_size());
           visit(origin['n'], done, parts);
           done += parts;
         });
@@ -108,7 +113,7 @@ class Sorter {
         launch.integer("shift", shift)
             .integer("first_part", first_part)
             .integer("parts", parts)
-            .integer("part_size", part_size(from.bits));
+            .integer("part_size", part_size());
         return launch;
       };
 
@@ -132,8 +137,8 @@ class Sorter {
               .input("ends", view::select(ends, 2, 0))
               .output("values", into.bits)
               .output("indices", into.indices)
-              .define("THREADS", deal_threads)
-              .define("ITEMS", deal_items())
+              .define("THREADS", threads_)
+              .define("ITEMS", items_)
               .integer("all_parts", all_parts)
               .integer("first_index", first_index)
               .integer("first_place", window['m'])
@@ -146,6 +151,8 @@ class Sorter {
 
   Context& context_;
   const SortArgs& args_;
+  int64_t threads_ = 128;  // of sort_deal, which takes 64 bytes of workgroup memory for each
+  int64_t items_ = 16;
 };
 
 }  // namespace

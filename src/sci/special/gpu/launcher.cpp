@@ -24,7 +24,6 @@ void Evaluation::on_gpu(gpu::Context& context) const {
         .define("FILE", function.file)
         .define("ARITY", std::ssize(arguments))
         .define("RANK", shape.rank())
-        .integer("zero", 0)
         .flops(function.flops * static_cast<double>(shape.numel()))
         .sizes(shape);
     for (size_t i = 1; i < views.size(); ++i) launch.input(view_names[i], views[i], gpu::quads);

@@ -15,11 +15,6 @@ fn not_a_number() -> f32 {
   return float_from_bits(0x7FC00000u);
 }
 
-// Hides a value from the compiler, which may otherwise regroup sums.
-fn opaque(x: f32) -> f32 {
-  return bitcast<f32>(bitcast<u32>(x) | p.zero);
-}
-
 #include "special/gpu/${FILE}.wgsl"
 
 #define INDEX "index0"

@@ -16,7 +16,7 @@ RTOL = 1e-5
 
 def definite(values, rng):
     """Hermitian, with a heavy diagonal and eigenvalues far apart."""
-    near = np.triu(values, 1) * (np.abs(values) > 1) / 4
+    near = np.triu(values, 1) * (values.real < -1) / 4
     return near + near.conj().T + np.diag(8 + 4.0 * np.arange(len(values)))
 
 

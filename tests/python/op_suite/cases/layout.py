@@ -162,6 +162,7 @@ CASES = [
     expression("Tensor.reshape", lambda x: x.T.transpose(1, 0, 2).reshape(-1, 1), CUBES),
 ]
 NOT_OPS = {
+    *("astype", "flatten"),  # their rows call the methods
     *("empty", "zeros", "ones", "arange", "shares_memory"),
     *("devices", "synchronize", "memory_in_use", "set_max_memory"),
     *("set_cpu_threads", "cpu_threads"),

@@ -45,7 +45,7 @@ def labels(x, classes):
 
 
 def squashed(x):
-    return x * x / (1.1 + x * x) + 0.01
+    return 0.98 * x * x / (1.1 + 1.0 * x * x) + 0.01
 
 
 def torch_attention(q, k, v):
@@ -55,9 +55,9 @@ def torch_attention(q, k, v):
 
 def torch_rope(x):
     half = x.shape[-1] // 2
-    angles = torch.arange(x.shape[1])[:, None, None] * 100.0 ** (
-        -torch.arange(half, dtype=x.dtype) / half
-    )
+    turns = 100.0 ** (-torch.arange(half, dtype=x.dtype) / half) / (2 * np.pi)
+    # Weft keeps a frequency in 2⁻³² of a turn, so that angles are exact at any position.
+    angles = torch.arange(x.shape[1])[:, None, None] * (turns * 2**32).round() * (2 * np.pi / 2**32)
     turned = torch.complex(x[..., :half], x[..., half:]) * torch.exp(1j * angles)
     return torch.cat([turned.real, turned.imag], -1)
 

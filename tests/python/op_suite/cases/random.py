@@ -15,20 +15,28 @@ NOT_OPS = [f"random.{name}" for name in "seed bits shuffle sobol halton latin_hy
 DRAWS = 2000
 
 
-def sampler(name, law, parameter, *first, shapes=([(0,)], [(3,)]), **last):
+def sampler(name, law, parameter, *first, shapes=([(0,)], [(3,)]), dtypes="f32", **last):
     """The row's argument is the parameter after `first`. `law` gives its mean and variance."""
 
     def within_five_errors(x):
         rng = weft.random.default_rng(0, device=x.device)
         size = (DRAWS, *x.shape) if len(shapes) > 1 else DRAWS
         draws = getattr(rng, name)(*first, x, *last.values(), size=size)
-        mean, variance = law(x.numpy().astype("f8"))
+        with np.errstate(divide="ignore"):  # in the higher moments of a certain outcome
+            mean, variance = law(x.numpy().astype("f8"))
         error = np.abs(draws.numpy().astype("f8").mean(0) - mean)
         return weft.tensor(np.all(error <= 5 * np.sqrt(variance / DRAWS)), draws.device)
 
     values = (lambda normal, rng: parameter(normal.shape) + 0 * normal,)
     return Case(
-        f"random.{name}", within_five_errors, lambda x: True, shapes, values, nan=False, core=2
+        f"random.{name}",
+        within_five_errors,
+        lambda x: True,
+        shapes,
+        values,
+        dtypes,
+        nan=False,
+        core=2,
     )
 
 
@@ -76,7 +84,7 @@ CASES = [
     ),
     sampler("f", moments(lambda x: stats.f(x, 12)), rising, dfden=12),
     sampler("poisson", moments(stats.poisson), rising),
-    sampler("integers", moments(lambda x: stats.randint(0, x)), rising, 0),
+    sampler("integers", moments(lambda x: stats.randint(0, x)), rising, 0, dtypes="i32"),
     sampler("bernoulli", moments(stats.bernoulli), chance),
     sampler("binomial", moments(lambda x: stats.binom(40, x)), chance, 40),
     sampler(

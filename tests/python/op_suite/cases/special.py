@@ -1,4 +1,4 @@
-"""Special functions on mild arguments. test_special.py has wide ranges and edges."""
+"""Special functions, on mild arguments. test_special.py has wide ranges and edges."""
 
 import numpy as np
 import scipy

@@ -55,10 +55,10 @@ fn next_after(x: f32, towards: f32) -> f32 {
 
 // A GPU's division may be two units off in the last place. The remainder mends that.
 fn exact_quotient(x: f32, y: f32) -> f32 {
-  let q = x / y;
+  let q = opaque(x / y);
   let high = vec2(leading_bits(q), leading_bits(y));
   let low = vec2(q, y) - high;
-  let rest = fma(-low.x, low.y, fma(-low.x, high.y, fma(-high.x, low.y, fma(-high.x, high.y, x))));
+  let rest = fma(-low.x, low.y, fma(-low.x, high.y, fma(-high.x, low.y, opaque(fma(-high.x, high.y, x)))));
   // The low parts of smaller numbers are flushed.
   return select(q, q + rest / y, is_finite_nonzero(rest) && min(abs(x), abs(y)) > 1e-30);
 }

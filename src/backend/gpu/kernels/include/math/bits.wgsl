@@ -1,5 +1,11 @@
 // An f32 by its bits: compilers assume that no NaN exists, and GPUs flush subnormal numbers.
 
+// Hides a value from the compiler, which may otherwise regroup sums and products. It cannot know
+// that no launch has 2³¹ workgroups.
+fn opaque(x: f32) -> f32 {
+  return bitcast<f32>(bitcast<u32>(x) | (p.groups >> 31u));
+}
+
 fn size_bits(x: f32) -> u32 {
   return bitcast<u32>(x) & 0x7FFFFFFFu;
 }
