@@ -92,7 +92,7 @@ def fit(f: Callable[[Array], Array], low: float, high: float) -> tuple[float, Ar
     for degree in range(1, 20):
         series = Chebyshev.fit(t - centre, values, degree, w=1 / sizes)
         if np.max(np.abs(series(t - centre) - values) / sizes) < TOLERANCE:
-            return centre, series.convert(kind=Polynomial).coef
+            return centre, series.convert(kind=Polynomial).coef.astype(np.float64)
     raise ValueError("no polynomial fits")
 
 

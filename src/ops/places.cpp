@@ -147,7 +147,7 @@ Tensor combined_copy(const Tensor& x, const Places& places, const Tensor& values
   };
   const auto tangent = [&](const Tensors& t) {
     const Factors factors = factors_of(combine, x.shape(), places, x, values, result);
-    const Tensor own = t[0].defined() ? times_factor(t[0], factors.of_self) : zeros_like(x);
+    Tensor own = t[0].defined() ? times_factor(t[0], factors.of_self) : zeros_like(x);
     if (!t[1].defined()) return own;
     return write_places(own, places, times_factor(t[1], factors.of_values), Combine::sum);
   };

@@ -41,7 +41,7 @@ TEST(Preprocessor, IncludesOnceUnlessGivenArgumentsWhichDoNotLeak) {
 #include "include/formula.wgsl" NAME="one", EXPRESSION="a"
 #include "include/formula.wgsl" NAME="two", EXPRESSION="b"
 NAME)",
-                                      {});
+                                      {{"T", "f32"}});
   EXPECT_NE(text.find("fn one("), std::string::npos);
   EXPECT_NE(text.find("fn two("), std::string::npos);
   EXPECT_TRUE(text.ends_with("\nNAME\n"));

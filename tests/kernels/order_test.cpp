@@ -77,7 +77,7 @@ TEST_P(Ordering, RowsLargerThanABinding) {
   check_stable_sort(small, 2, 35001, false);
 }
 
-TEST(Cpu, SortsALongRowOnManyThreads) {
+TEST(CpuSort, SharesALongRowAmongThreads) {
   const int threads = cpu_threads();
   set_cpu_threads(4);
   check_stable_sort(Device::cpu(), 1, 270000, true);

@@ -4,10 +4,9 @@
 
 #include "backend/cpu/primitives.h"
 #include "backend/cpu/semiring.h"
+#include "backend/cpu/simd/targets.h"
 #include "core/fail.h"
 
-#define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_WASM | HWY_EMU128 | HWY_SCALAR))
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/semiring_simd.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each target

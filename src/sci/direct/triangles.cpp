@@ -27,7 +27,8 @@ struct TrackedSolver {
   HostMap forward, backward;
 
   Tensor operator()(const std::optional<Matrix>& system, const Tensor& b) const {
-    const Tensor x = forward(b), values = system ? system->values() : Tensor();
+    Tensor x = forward(b);
+    const Tensor values = system ? system->values() : Tensor();
     if (!ops::any_tracked(values, b)) return x;
     std::optional<Matrix> places;  // a rule keeps tensors only as saved ones
     if (system) places = system->with_values(view::broadcast(zeros({}), {system->nnz()}));

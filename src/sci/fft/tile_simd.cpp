@@ -1,12 +1,12 @@
 // A tile's butterflies, compiled for a few instruction sets and chosen at run time.
 #include "backend/cpu/primitives.h"
+#include "backend/cpu/simd/targets.h"
 #include "sci/fft/tile.h"
 
 // Highway has no vectors of doubles for wasm or 32-bit Arm.
 #if defined(__wasm__) || defined(__arm__)
 #define HWY_COMPILE_ONLY_SCALAR
 #endif
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sci/fft/tile_simd.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each target

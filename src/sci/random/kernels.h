@@ -10,7 +10,8 @@ namespace weft::random {
 #define WEFT_LAWS(LAW)                                                               \
   LAW(uniform)                                                                       \
   LAW(normal)                                                                        \
-  LAW(exponential) LAW(laplace)   /* the standard ones */                            \
+  LAW(exponential)                                                                   \
+  LAW(laplace)                    /* the standard ones */                            \
       LAW(gamma) LAW(log_gamma)   /* shape */                                        \
       LAW(beta) LAW(f)            /* two shapes; halves of the degrees of freedom */ \
       LAW(t)                      /* half of the degrees of freedom */               \

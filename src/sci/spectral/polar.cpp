@@ -21,7 +21,7 @@ Tensor polar_factor_change(const Tensor& a, const Tensor& u, const Tensor& chang
   // The w with p w + w p = c is half the corner of sign [p c; 0 -p].
   const Tensor blocks =
       concat({concat({p, inside - adjoint(inside)}, -1), concat({zeros_like(p), -p}, -1)}, -2);
-  const Tensor turn = matmul(u, slice(slice(signm(blocks), -2, 0, n), -1, n)) * 0.5;
+  Tensor turn = matmul(u, slice(slice(signm(blocks), -2, 0, n), -1, n)) * 0.5;
   if (a.size(-2) == n) return turn;
   return turn + adjoint(solve(p, adjoint(change - matmul(u, inside))));
 }

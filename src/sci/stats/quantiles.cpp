@@ -105,7 +105,7 @@ Neighbours neighbours_of(const Tensor& sorted, const std::vector<double>& fracti
     return counts.defined() ? take(there, counts - fewest, 0) : there;
   };
   const auto values_at = [&](const std::vector<int32_t>& places) {
-    const Tensor values = take_along_axis(sorted, for_lines(Tensor::from(places, shape)), 1);
+    Tensor values = take_along_axis(sorted, for_lines(Tensor::from(places, shape)), 1);
     if (skip_nan || !has_nan) return values;
     const Tensor largest = slice(sorted, 1, n - 1);
     return where(isnan(largest), largest, values);

@@ -27,7 +27,7 @@ an integer is f32.
 |---|---|
 | {BOTH} | Runs on the CPU and on a GPU |
 | {HOST} | Takes tensors of either device, and computes on the host |
-| {CPU} | Runs on the CPU. A GPU refuses it, or the 64-bit arithmetic that checks it, with an error |
+| {CPU} | Runs on the CPU. A GPU refuses it, or the 64-bit arithmetic of its check, with an error |
 | {REFUSED} | Refuses the dtype with an error |
 """
 

@@ -26,6 +26,13 @@ def shifted(values, rng):
     return skewed / 3 + 3 * np.eye(values.shape[-1])
 
 
+def cyclic(values, rng):
+    """As booleans these have distinct eigenvalues and one Hessenberg form."""
+    ones = np.roll(np.eye(values.shape[-1], dtype=bool), 1, 0)
+    ones[:1, :1] = True
+    return np.where(ones, -negative(values, rng), negative(values, rng))
+
+
 def split(values, rng):
     return values / 3 + 3 * np.diag((-1.0) ** np.arange(values.shape[-1]))
 
@@ -96,12 +103,12 @@ def tridiagonal_squares(f, d, e):
 BANDS = [[(4, 1), (1,)], [(4, 2), (2,)], [(4, 19), (19,)], [(2, 4, 9), (9, 3)]]
 
 CASES = [
-    host("eig", FILLED, projectors, gradient=True),
+    host("eig", FILLED, projectors, values=(cyclic,), gradient=True),
     host("eigvals", FILLED, gradient=True),
     host("eigvals generalised", PENCILS, values=(normal, shifted)),
     restored("schur", SQUARES, from_schur),
     restored("qz", PENCILS, from_qz),
-    host("hessenberg", [[(3, 3)], *SQUARES[3:]], lambda f, a: f(a, calc_q=True)),
+    host("hessenberg", [[(3, 3)], *SQUARES[3:]], lambda f, a: f(a, calc_q=True), values=(cyclic,)),
     host("polar", [[(1, 1)], [(4, 4)], [(3, 5)], [(2, 6, 3)]], gradient=True),
     host("polar left", [[(5, 3)], [(3, 5)]], lambda f, a: f(a, "left"), gradient=True),
     function("expm", lambda values, rng: values / 2),
