@@ -78,7 +78,7 @@ def all_work(n: int, dtype: type) -> Iterator[Work]:
     yield Work(group, "add a transpose", of(square, square), lambda m, x, y: x + y.T)
     yield Work(group, "less", of(line, line), lambda m, x, y: x < y)
     yield Work(group, "exp", of(line), lambda m, x: m.exp(x))
-    yield Work(group, "log", lambda: [abs(of(line)()[0])], lambda m, x: m.log(x))
+    yield Work(group, "log", lambda: [abs(of(line)()[0]) + 0.01], lambda m, x: m.log(x))
     yield Work(group, "sin", of(line), lambda m, x: m.sin(x))
     yield Work(group, "tanh", of(line), lambda m, x: m.tanh(x))
     yield Work(group, "arctan2", of(line, line), lambda m, x, y: m.arctan2(x, y))

@@ -64,6 +64,7 @@ TEST_P(Ordering, RunningSums) {
 
 TEST_P(Ordering, SortsStably) {
   check_stable_sort(device(), 700, 3, false);
+  check_stable_sort(device(), 19, 201, true);
   check_stable_sort(device(), 3, 1000, true);
   check_stable_sort(device(), 3, 1025, false);
   check_stable_sort(device(), 2, 9001, true);

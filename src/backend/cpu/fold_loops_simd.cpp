@@ -9,6 +9,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/fold_loops_simd.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>  // includes this file again for each target
 #include <hwy/highway.h>
 
@@ -46,6 +47,10 @@ T line(const T* x, int64_t n) {
       auto a = hn::LoadU(d, x);
       auto b = hn::LoadU(d, x + lanes);
       for (i = 2 * lanes; i + 4 * lanes <= n; i += 4 * lanes) {
+        // The processor's own prefetcher stops at the end of each page.
+        for (size_t ahead = 0; ahead < 4 * lanes * sizeof(T); ahead += 64) {
+          hwy::Prefetch(reinterpret_cast<const char*>(x + i) + 4096 + ahead);
+        }
         a = fold_vectors<fold>(
             a, fold_vectors<fold>(hn::LoadU(d, x + i), hn::LoadU(d, x + i + lanes)));
         b = fold_vectors<fold>(b, fold_vectors<fold>(hn::LoadU(d, x + i + 2 * lanes),

@@ -6,6 +6,7 @@
 
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/layout.h"
+#include "backend/cpu/sort_network.h"
 #include "backend/cpu/thread_pool.h"
 #include "core/order_kernel_args.h"
 #include "core/view.h"
@@ -91,6 +92,10 @@ struct SortedRow {
   /// Sorts the records from `begin` to `end`, and writes that stretch of the results.
   void finish(Record* records, int64_t begin, int64_t end) const {
     sort_records(records + begin, end - begin);
+    deliver(records, begin, end);
+  }
+
+  void deliver(const Record* records, int64_t begin, int64_t end) const {
     if constexpr (indexed) {
       for (int64_t i = begin; i < end; ++i) {
         if constexpr (sizeof(Bits) == 8) {
@@ -152,6 +157,32 @@ void sort_long_row(const Row& row, int64_t n, typename Row::Record* records) {
                [&](int64_t bucket) { row.finish(records, starts[bucket], starts[bucket + 1]); });
 }
 
+/// For rows so short that starting a quicksort would take most of their time.
+template <class Record, class RowAt>
+void sort_short_rows(int64_t rows, int64_t n, const RowAt& row_at) {
+  parallel_ranges(ceil_div(rows, network_rows), 4 * n * network_rows,
+                  [&](int64_t begin, int64_t end) {
+                    alignas(64) Record columns[longest_network_row * network_rows] = {};
+                    Record records[longest_network_row];
+                    for (int64_t first = begin * network_rows; first < end * network_rows;
+                         first += network_rows) {
+                      const int64_t count = std::min(network_rows, rows - first);
+                      for (int64_t lane = 0; lane < count; ++lane) {
+                        const auto row = row_at(first + lane);
+                        in_runs_of_16(0, n, [&](int64_t i) { records[i] = row.record(i); });
+                        for (int64_t i = 0; i < n; ++i)
+                          columns[i * network_rows + lane] = records[i];
+                      }
+                      sort_side_by_side(columns, n);
+                      for (int64_t lane = 0; lane < count; ++lane) {
+                        for (int64_t i = 0; i < n; ++i)
+                          records[i] = columns[i * network_rows + lane];
+                        row_at(first + lane).deliver(records, 0, n);
+                      }
+                    }
+                  });
+}
+
 template <class Bits, bool indexed>
 void sort_rows_as(const SortArgs& args) {
   using Row = SortedRow<Bits, indexed>;
@@ -165,6 +196,9 @@ void sort_rows_as(const SortArgs& args) {
                args.values.defined() ? host_pointer<Bits>(args.values) + index * n : nullptr,
                indexed ? host_pointer<int32_t>(args.indices) + index * n : nullptr};
   };
+  if constexpr (sizeof(Record) == 4 || sizeof(Record) == 8) {
+    if (n <= longest_network_row && rows >= 4) return sort_short_rows<Record>(rows, n, row_at);
+  }
   // With too few rows for the threads, one task takes the rows in turn, and shares out each.
   const bool shares_rows = n >= 1 << 18 && 2 * rows < cpu_threads();
   parallel_ranges(rows, shares_rows ? 0 : 8 * n, [&](int64_t begin, int64_t end) {

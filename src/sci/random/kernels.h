@@ -7,19 +7,24 @@
 namespace weft::random {
 
 // LAW(name), with the meaning of the parameters a and b.
-#define WEFT_LAWS(LAW)                                                               \
-  LAW(uniform)                                                                       \
-  LAW(normal)                                                                        \
-  LAW(exponential)                                                                   \
-  LAW(laplace)                    /* the standard ones */                            \
-      LAW(gamma) LAW(log_gamma)   /* shape */                                        \
-      LAW(beta) LAW(f)            /* two shapes; halves of the degrees of freedom */ \
-      LAW(t)                      /* half of the degrees of freedom */               \
-      LAW(bernoulli) LAW(poisson) /* p; rate */                                      \
-      LAW(binomial)               /* trials, p */                                    \
-      LAW(integers)               /* lowest, highest */                              \
-      LAW(category)               /* see `tree` */                                   \
-      LAW(bits)
+// clang-format off
+#define WEFT_LAWS(LAW)                                     \
+  LAW(uniform)                                             \
+  LAW(normal)                                              \
+  LAW(exponential) /* the standard one */                  \
+  LAW(laplace)     /* the standard one */                  \
+  LAW(gamma)       /* shape */                             \
+  LAW(log_gamma)   /* shape */                             \
+  LAW(beta)        /* two shapes */                        \
+  LAW(f)           /* halves of the degrees of freedom */  \
+  LAW(t)           /* half of the degrees of freedom */    \
+  LAW(bernoulli)   /* p */                                 \
+  LAW(poisson)     /* rate */                              \
+  LAW(binomial)    /* trials, p */                         \
+  LAW(integers)    /* lowest, highest */                   \
+  LAW(category)    /* see `tree` */                        \
+  LAW(bits)
+// clang-format on
 
 enum class Law {
 #define WEFT_LAW(name) name,

@@ -27,14 +27,18 @@ var<workgroup> shared_best: array<Best, 256>;
 // An extreme is the largest of unsigned keys, which takes few instructions and lets NaN win.
 const top_bit = vec4(0x80000000u);
 const key_flip = vec4(${OP == "min" ? "0xFFFFFFFFu" : "0u"});
+// Subtracting this wraps the NaNs that sort below an infinity round to the top.
+const low_nans = vec4(0x007FFFFFu);
 
 fn held(value: vec4<T>) -> vec4u {
   let bits = bitcast<vec4u>(value);
-  #if T == "f32"
-  // Where the index matters, -0 ties with 0.
+  #if T == "f32" && has_out_index
+  // Where the index matters, -0 ties with 0, and every NaN with the others.
   let magnitude = bits & ~top_bit;
-  let key = select(bits | top_bit, ${has_out_index ? "top_bit - magnitude" : "~bits"}, bits >= top_bit);
+  let key = select(bits | top_bit, top_bit - magnitude, bits >= top_bit);
   return select(key ^ key_flip, vec4(nothing), magnitude > vec4(0x7F800000u));
+  #elif T == "f32"
+  return (bits ^ (bitcast<vec4u>(bitcast<vec4i>(bits) >> vec4(31u)) | top_bit) ^ key_flip) - low_nans;
   #else
   return bits ^ key_flip ${T == "i32" ? "^ top_bit" : ""};
   #end
@@ -42,9 +46,12 @@ fn held(value: vec4<T>) -> vec4u {
 
 fn released(best: vec4u) -> vec4<T> {
   let key = best ^ key_flip;
-  #if T == "f32"
-  let bits = select(${has_out_index ? "top_bit | (top_bit - key)" : "~key"}, key ^ top_bit, key >= top_bit);
+  #if T == "f32" && has_out_index
+  let bits = select(top_bit | (top_bit - key), key ^ top_bit, key >= top_bit);
   return bitcast<vec4f>(select(bits, vec4(0x7FC00000u), best == vec4(nothing)));
+  #elif T == "f32"
+  let unwrapped = (best + low_nans) ^ key_flip;
+  return bitcast<vec4f>(select(~unwrapped, unwrapped ^ top_bit, unwrapped >= top_bit));
   #else
   return bitcast<vec4<T>>(key ${T == "i32" ? "^ top_bit" : ""});
   #end
@@ -53,11 +60,12 @@ fn released(best: vec4u) -> vec4<T> {
 
 fn combine(a: Best, b: Best) -> Best {
 #if OP == "spread"
-  // Chan's rule for joining two samples.
-  let count = a.index + b.index;
+  // Chan's rule for joining two samples. Counts are the bits of floats, as converting is slow.
+  let before = bitcast<vec4f>(a.index);
+  let count = before + bitcast<vec4f>(b.index);
   let gap = b.mean - a.mean;
-  let shift = gap * (vec4f(b.index) / vec4f(max(count, vec4(1u))));
-  return Best(a.value + b.value + gap * (shift * vec4f(a.index)), count, a.mean + shift);
+  let shift = gap * (bitcast<vec4f>(b.index) / max(count, vec4(1.0)));
+  return Best(a.value + b.value + gap * (shift * before), bitcast<vec4u>(count), a.mean + shift);
 #elif !EXTREME
   return Best(a.value ${OP == "product" ? "*" : "+"} b.value, a.index);
 #elif has_out_index
@@ -79,7 +87,7 @@ fn load(outer: u32, i: u32, inner: u32, count: i32, centres: vec4<T>) -> Best {
   return Best(loaded, index, x_mean_load4(x_mean_at(outer, i, inner), count));
 #elif OP == "spread"
   let finite = (bitcast<vec4u>(loaded) & vec4(0x7FFFFFFFu)) < vec4(0x7F800000u);
-  return Best(select(vec4(float_from_bits(0x7FC00000u)), vec4f(), finite), vec4u(first_lanes(count)),
+  return Best(select(vec4(float_from_bits(0x7FC00000u)), vec4f(), finite), select(vec4u(), bitcast<vec4u>(vec4(1.0f)), first_lanes(count)),
               select(vec4f(), loaded - centres, first_lanes(count)));
 #else
   let value = ${EXTREME ? "held(loaded)" : OP == "sum_of_squares" ? "loaded * loaded" : "loaded"};

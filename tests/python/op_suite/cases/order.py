@@ -5,7 +5,7 @@ import weft
 
 from ..case import CUBES_OR_EMPTY, ONE, Case, between, like_numpy, with_ties
 
-LINES = [[(0,)], [(3, 0)], [(1,)], [(67,)], [(5, 33)], [(2, 1100)]]
+LINES = [[(0,)], [(3, 0)], [(1,)], [(67,)], [(21, 33)], [(2, 1100)]]
 COLUMNS = [[(70, 19)], [(9, 3)], [(0, 17)]]
 
 
