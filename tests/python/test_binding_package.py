@@ -26,7 +26,7 @@ def run_python(*arguments):
 def assert_declared(body, namespace):
     declared = {node.name: node for node in body if hasattr(node, "name")}
     for name, value in vars(namespace).items():
-        if isinstance(value, type):
+        if isinstance(value, type) and not name.startswith("_"):  # enums keep types of their own
             assert_declared(declared[name].body, value)
         elif isinstance(value, property) or type(value).__module__ == "nanobind":
             assert name in declared or hasattr(object, name), f"{namespace.__name__}.{name}"

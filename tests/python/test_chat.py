@@ -6,6 +6,8 @@ import pty
 import select
 import shutil
 import termios
+import time
+from pathlib import Path
 
 import pytest
 import torch
@@ -114,6 +116,13 @@ class Terminal:
         os.close(device)
         self.unread = b""
 
+    def settle(self):
+        """The editor draws first, and only then takes the terminal and waits for a key."""
+        status = Path(f"/proc/{self.process.pid}/stat")
+        time.sleep(0.05 if status.exists() else 0.5)
+        while status.exists() and status.read_text().rpartition(") ")[2][0] in "RD":
+            time.sleep(0.01)
+
     def type(self, keys, until):
         """Returns what appeared, up to `until`."""
         os.write(self.keys, keys.encode())
@@ -149,6 +158,7 @@ def test_ctrl_c_stops_a_reply_and_ctrl_d_leaves(terminal, term):
     shown = screen.type("a\r", until="\n> ")
     assert SHOWN in shown and "\x1b[31m" not in shown and "\x07" not in shown
     assert ("\x1b[2m" in shown) == (term == "xterm")
+    screen.settle()
     screen.type("\x04", until="\n")
     assert screen.process.wait(60) == 0
 
@@ -157,6 +167,7 @@ def test_editing_and_history(terminal, tokenizer):
     screen = terminal("--json", "--max-tokens=1", term="xterm")
 
     def prompt_after(keys):
+        screen.settle()
         screen.type(keys + "\r", until='"prompt_tokens": ')
         ids = json.loads(screen.type("", until=', "tokens"'))
         screen.type("", until="\n> ")
@@ -164,6 +175,8 @@ def test_editing_and_history(terminal, tokenizer):
 
     assert prompt_after("éz\x7fb\x01a") == "aéb"
     assert prompt_after("\x1b[A!") == "aéb!"
+    screen.settle()
     screen.type("lost", until="lost")
+    screen.settle()
     screen.type("\x03", until="\n> ")
     assert prompt_after("c") == "c"
