@@ -1,5 +1,7 @@
 """Tensors, training and language models on any GPU and on the CPU."""
 
+from math import e, inf, nan, pi
+
 from . import (
     autograd,
     decomposition,
@@ -36,6 +38,9 @@ from .fitting import Epoch, fit
 from .generation import Generation, Token
 from .kernels import CustomKernel, compile
 from .models import Evaluation, Model, create_model, load_model
+from .nn.functional import log_softmax, sigmoid, softmax
 from .spatial.distance import cdist, pdist, squareform
 from .text import ChatTemplate, Tokenizer, load_tokenizer, train_tokenizer
 from .training import RunSummary, TrainingRun, train
+
+newaxis = None
