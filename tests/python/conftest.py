@@ -14,13 +14,18 @@ ROOT = Path(__file__).resolve().parents[2]
 # A shell's background job starts with SIGINT ignored, and the tests of Ctrl-C would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Tests in this process use a shader once, on small tensors, so lavapipe need not optimise it. The
+# program runs whole models, and keeps the environment as it was.
+UNOPTIMISED = {} if "GALLIVM_PERF" in os.environ else {"GALLIVM_PERF": "nopt"}
+os.environ.update(UNOPTIMISED)
+
 
 class Weft:
     """Runs the program at $WEFT_BIN in `self.env`."""
 
     def __init__(self):
         self.program = Path(os.environ.get("WEFT_BIN", ROOT / "build" / "weft")).resolve()
-        self.env = dict(os.environ)
+        self.env = {name: text for name, text in os.environ.items() if name not in UNOPTIMISED}
 
     def start(self, *args, env=None, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -14,7 +14,10 @@ TEXT = (
     " In a plain weave each thread crosses the next one in turn, which makes a firm cloth that"
     " looks the same on both sides. Other patterns skip threads, and give softer fabrics."
 )
-FORMS = [("cpu", "full"), ("gpu", "full"), ("gpu", "baseline")]
+DISTIL = "distilbert/distilgpt2"
+# A software GPU is slow. The two models have the same shapes, so they share out its work.
+PROFILES = {GPT2: "full", DISTIL: "baseline"}
+ONCE_ON_A_GPU = [(GPT2, "cpu"), (DISTIL, "cpu"), (DISTIL, "gpu")]
 
 
 @functools.lru_cache(maxsize=1)
@@ -23,7 +26,7 @@ def oracle(name):
     return model.eval().requires_grad_(False), AutoTokenizer.from_pretrained(name)
 
 
-@pytest.fixture(scope="module", params=[GPT2, "distilbert/distilgpt2"])
+@pytest.fixture(scope="module", params=[GPT2, DISTIL])
 def name(request):
     return request.param
 
@@ -36,13 +39,13 @@ def test_logits_and_greedy_tokens(weft, name, tmp_path):
 
     saved = tmp_path / "logits.npy"
     on_cpu = None
-    for device, profile in FORMS:
+    for device in ["cpu", "gpu"]:
         result = weft.json(
             *("generate", name, "--prompt", PROMPT, "--max-tokens", 15, "--dtype", "f32"),
             *("--device", device, "--logits-out", saved),
-            env={"WEFT_GPU_PROFILE": profile},
+            env={"WEFT_GPU_PROFILE": PROFILES[name]},
         )
-        assert result["tokens"] == tokens, (device, profile)
+        assert result["tokens"] == tokens, device
         assert result["text"] == tokenizer.decode(tokens)
         assert (result["prompt_len"], result["finish_reason"]) == (len(tokens) - 15, "length")
         logits = np.load(saved)
@@ -56,15 +59,15 @@ def test_logits_and_greedy_tokens(weft, name, tmp_path):
             assert step["probability"] == pytest.approx(expected.softmax(0).max().item(), abs=1e-3)
 
 
-@pytest.mark.parametrize("device", ["cpu", "gpu"])
-def test_seeded_sampling_repeats(weft, name, device):
-    command = ("generate", name, "--prompt", PROMPT, "--max-tokens", 6, "--dtype", "f32")
+@pytest.mark.parametrize("model_name, device", ONCE_ON_A_GPU)
+def test_seeded_sampling_repeats(weft, model_name, device):
+    command = ("generate", model_name, "--prompt", PROMPT, "--max-tokens", 6, "--dtype", "f32")
     sampling = ("--top-k", 40, "--temperature", 0.8, "--seed", 7, "--device", device)
     result = weft.json(*command, *sampling)
     assert weft.json(*command, *sampling) == result
     assert result["text"].startswith(PROMPT)
 
-    model, _ = oracle(name)
+    model, _ = oracle(model_name)
     logits = model(torch.tensor([result["tokens"]])).logits[0]
     for step in result["steps"]:
         top = logits[step["position"] - 1].topk(40)
@@ -83,7 +86,7 @@ def test_perplexity_in_f32_and_the_default_dtype(weft, name, tmp_path):
     exact = weft.json(*command, "--device", "cpu", "--dtype", "f32")
     assert exact["tokens"] == sum(counts)
     assert exact["loss"] == pytest.approx(loss, abs=1e-4)
-    for device in ["cpu", "gpu"]:
+    for device in [device for each, device in ONCE_ON_A_GPU if each == name]:
         default = weft.json(*command, "--device", device)
         assert default["perplexity"] == pytest.approx(exact["perplexity"], rel=5e-3), device
 
