@@ -42,15 +42,17 @@ foreach(folder IN LISTS test_folders)
     set(richer */subgroups:*/full)
     add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1 --gtest_filter=-${richer})
     add_test(NAME ${folder}_richer COMMAND test_${folder} --gtest_brief=1 --gtest_filter=${richer})
-    set_tests_properties(${folder}_richer PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt COST 9)
-    # Narrow vectors compile faster still. The full profile needs lavapipe's usual ones.
-    set_tests_properties(${folder} PROPERTIES ENVIRONMENT "GALLIVM_PERF=nopt;LP_NATIVE_VECTOR_WIDTH=128"
-                                              COST 8)
+    set_tests_properties(${folder} ${folder}_richer PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt COST 9)
   else()
     add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
     set_tests_properties(${folder} PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt)
   endif()
 endforeach()
+
+if(WEFT_GPU)
+  # Narrow vectors compile faster still, but lavapipe cannot open the full profile with them.
+  set_property(TEST kernels APPEND PROPERTY ENVIRONMENT LP_NATIVE_VECTOR_WIDTH=128)
+endif()
 
 # The CPU kernels again, on the instruction sets that this machine would not choose.
 foreach(simd IN ITEMS avx2 baseline)

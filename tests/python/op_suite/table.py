@@ -79,8 +79,9 @@ def page(marks_by_op):
 
 def published():
     """Each op's marks, as the page has them."""
-    rows = (line.strip("| ").split(" | ") for line in PAGE.read_text("utf-8").splitlines())
-    return {op.strip("`"): row[1:] for row in rows if row[0][:1] == "`" for op in row[0].split()}
+    lines = PAGE.read_text("utf-8").splitlines()
+    rows = (line.strip("| ").split(" | ") for line in lines if line.startswith("| `"))
+    return {op.strip("`"): row[1:] for row in rows for op in row[0].split()}
 
 
 if __name__ == "__main__":
