@@ -12,10 +12,12 @@ option(WEFT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/platform.cmake)
 include(cmake/unity.cmake)
 
 file(GLOB_RECURSE weft_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER weft_sources EXCLUDE REGEX "/src/sci/")
+weft_keep_platform_sources(weft_sources)
 if(WEFT_GPU)
   list(FILTER weft_sources EXCLUDE REGEX "/src/backend/gpu/absent\\.cpp$")
 else()
