@@ -25,7 +25,7 @@ else()
   list(APPEND weft_sources src/backend/gpu/absent.cpp)
 endif()
 if(NOT WEFT_SERVER)
-  list(FILTER weft_sources EXCLUDE REGEX "/src/serve/[^/]*$")
+  list(FILTER weft_sources EXCLUDE REGEX "/src/serve/(posix/|windows/)?[^/]*$")
 endif()
 
 add_library(weft ${weft_sources})

@@ -20,12 +20,15 @@ ExitStatus report(std::string_view what, ExitStatus status) {
 
 ExitStatus run(int count, const char* const* arguments) {
   try {
-    platform::report_failed_writes_as_errors();
+    const std::vector<std::string> words = platform::start_program(count, arguments);
+    std::vector<const char*> pointers;
+    pointers.reserve(words.size());
+    for (const std::string& word : words) pointers.push_back(word.c_str());
     set_log_sink([](LogLevel level, std::string_view text) {
       print_status(message("{}{}", level == LogLevel::warning ? "warning: " : "", text));
     });
     Context context;
-    if (const auto command = parse_arguments(count, arguments, context)) {
+    if (const auto command = parse_arguments(count, pointers.data(), context)) {
       context.check_device_name();
       set_cpu_threads(context.threads);
       command->run(context);

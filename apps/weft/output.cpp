@@ -32,11 +32,10 @@ void print(std::string_view text) {
   const std::string escaped = is_terminal ? escape_controls(text, "\n\t") : "";
   if (is_terminal) text = escaped;
   if (text.empty()) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
-    return;
-  }
-  if (errno == EPIPE) throw OutputClosed();
-  fail<IoError>("standard output", "cannot write: {}", std::generic_category().message(errno));
+  const int error = platform::write_text(stdout, text);
+  if (error == 0) return;
+  if (error == EPIPE) throw OutputClosed();
+  fail<IoError>("standard output", "cannot write: {}", std::generic_category().message(error));
 }
 
 void print_json(const Json& value) { print(value.dump() + "\n"); }
@@ -62,7 +61,7 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::string_
 
 void print_status(std::string_view text) {
   draw_transient_status("");
-  std::fprintf(stderr, "%s\n", escape_controls(text, "\n\t").c_str());
+  platform::write_text(stderr, escape_controls(text, "\n\t") + "\n");
 }
 
 bool status_can_redraw() {
@@ -79,7 +78,7 @@ void draw_transient_lines(const std::vector<std::string>& lines) {
     drawing += &line == lines.data() ? "" : "\x1b[K\n";
     drawing += first_characters(escape_controls(line), status_columns());
   }
-  std::fprintf(stderr, "%s\x1b[J", drawing.c_str());
+  platform::write_text(stderr, drawing + "\x1b[J");
   transient_lines = lines.size();
 }
 

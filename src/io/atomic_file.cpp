@@ -13,7 +13,7 @@ AtomicFile::AtomicFile(const fs::path& path) : target_(path) {
   std::error_code ignored;
   const fs::file_status existing = fs::status(path, ignored);
   // /dev/stdout may lead to a regular file, and is still not ours to replace.
-  const bool is_device_name = path.parent_path() == "/dev" || path.parent_path() == "/dev/fd";
+  const bool is_device_name = platform::is_device_name(path);
   if (path.empty() || is_device_name || (fs::exists(existing) && !fs::is_regular_file(existing))) {
     file_ = File(path, File::Mode::stream);
     return;
@@ -35,8 +35,7 @@ void AtomicFile::commit() {
   if (temporary_.empty()) return;
   file_.sync();
   file_ = File();
-  std::error_code error;
-  fs::rename(temporary_, target_, error);
+  const std::error_code error = platform::replace_file(temporary_, target_);
   if (error) fail<IoError>(target_.string(), "cannot write: {}", error.message());
   temporary_.clear();
   platform::sync_folder(target_.parent_path());

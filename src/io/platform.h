@@ -8,6 +8,11 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "core/environment.h"
 
 namespace weft::platform {
 
@@ -51,9 +56,15 @@ class File {
  private:
   [[noreturn]] void fail_to(std::string_view action) const;
 
-  int descriptor_ = -1;
+  int descriptor_ = -1;  // on Windows a handle, of which only 32 bits count
   std::string name_;
 };
+
+/// Whether `path` stands for a stream, as /dev/stdout does, whatever it leads to.
+bool is_device_name(const std::filesystem::path& path);
+
+/// Renames a file in one step, over any that has the name already.
+std::error_code replace_file(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Makes renames inside `folder` survive a power cut, where the system can.
 void sync_folder(const std::filesystem::path& folder);
@@ -61,15 +72,16 @@ void sync_folder(const std::filesystem::path& folder);
 /// Swaps two folders in one step. False, with nothing changed, where the system cannot.
 bool exchange_folders(const std::filesystem::path& first, const std::filesystem::path& second);
 
-/// Empty if the variable is not set.
-std::string environment(const char* name);
-std::filesystem::path home_folder();
-
 bool is_terminal(std::FILE* stream);
 /// The columns of the terminal on standard error; 80 if unknown.
 int terminal_width();
-/// Makes a write to a closed pipe, or past the file size limit, an error instead of a signal.
-void report_failed_writes_as_errors();
+
+/// For a program's main(): returns its arguments in UTF-8, which its standard streams and paths use
+/// too from now on. A write to a closed pipe, or past the file size limit, becomes an error instead
+/// of a signal.
+std::vector<std::string> start_program(int count, const char* const* arguments);
+/// Writes all of `text`, unbuffered. Returns 0, or the errno: EPIPE once the reader has gone.
+int write_text(std::FILE* stream, std::string_view text);
 
 /// From now on, the first Ctrl-C or request to terminate only makes interrupted() true.
 void catch_interrupts();

@@ -1,80 +1,41 @@
 #include "serve/connection.h"
 
-#include <fcntl.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 
 namespace weft::serve {
 namespace {
 
 constexpr size_t buffer_bytes = 16 << 10;
-constexpr int stop_check_milliseconds = 100;
+constexpr std::chrono::milliseconds stop_check(100);
 constexpr std::chrono::seconds linger(2);
-
-void switch_on(Socket socket, int level, int option) {
-  const int on = 1;
-  ::setsockopt(socket, level, option, &on, sizeof(on));
-}
-
-bool should_retry() { return errno == EAGAIN || errno == EINTR; }
 
 }  // namespace
 
-bool Address::is_loopback() const {
-  return ip.starts_with("127.") || ip.starts_with("::ffff:127.") || ip == "::1";
-}
-
-Address local_address(Socket socket) {
-  sockaddr_storage storage{};
-  auto* address = reinterpret_cast<sockaddr*>(&storage);
-  socklen_t size = sizeof(storage);
-  char ip[NI_MAXHOST], port[NI_MAXSERV];
-  if (::getsockname(socket, address, &size) != 0 ||
-      ::getnameinfo(address, size, ip, sizeof(ip), port, sizeof(port),
-                    NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
-    return {};
-  }
-  return {ip, std::stoi(port)};
-}
-
-void reuse_address(Socket listener) { switch_on(listener, SOL_SOCKET, SO_REUSEADDR); }
-void deepen_backlog(Socket listener) { ::listen(listener, SOMAXCONN); }
-void close_socket(Socket socket) { ::close(socket); }
-
 Connection::Connection(Socket socket, Duration timeout, const std::atomic<bool>& stopping)
     : socket_(socket), timeout_(timeout), stopping_(stopping), buffer_(buffer_bytes, '\0') {
-  ::fcntl(socket_, F_SETFL, ::fcntl(socket_, F_GETFL) | O_NONBLOCK);
-  switch_on(socket_, IPPROTO_TCP, TCP_NODELAY);
+  make_immediate(socket_);
 }
 
 Connection::~Connection() {
   // Closing with input unread resets the connection, and the client would lose our last reply.
-  ::shutdown(socket_, SHUT_WR);
+  end_sending(socket_);
   deadline_ = Clock::now() + linger;
   while (!stopping_ && refill() > 0) continue;
   close_socket(socket_);
 }
 
-bool Connection::wait_for(short event, Clock::time_point deadline) const {
-  pollfd watch{.fd = socket_, .events = event};
+bool Connection::wait_for(Direction direction, Clock::time_point deadline) const {
   while (!stopping_ && Clock::now() < deadline) {
-    if (::poll(&watch, 1, stop_check_milliseconds) > 0) return true;
+    if (becomes_ready(socket_, direction, stop_check)) return true;
   }
   return false;
 }
 
 int64_t Connection::refill() {
-  while (wait_for(POLLIN, deadline_)) {
-    const ssize_t count = ::recv(socket_, buffer_.data(), buffer_.size(), 0);
+  while (wait_for(Direction::in, deadline_)) {
+    const int64_t count = receive_some(socket_, buffer_);
     if (count >= 0) unread_ = std::string_view(buffer_).substr(0, count);
-    if (count >= 0 || !should_retry()) return count;
+    if (count != try_again) return count;
   }
   return -1;
 }
@@ -101,10 +62,10 @@ int64_t Connection::read(std::span<char> destination) {
 bool Connection::write(std::string_view bytes) {
   const Clock::time_point deadline = Clock::now() + timeout_;
   while (!bytes.empty()) {
-    const ssize_t count = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    const int64_t count = send_some(socket_, bytes);
     if (count >= 0) {
       bytes.remove_prefix(count);
-    } else if (!should_retry() || !wait_for(POLLOUT, deadline)) {
+    } else if (count == socket_failed || !wait_for(Direction::out, deadline)) {
       return false;
     }
   }
@@ -112,9 +73,8 @@ bool Connection::write(std::string_view bytes) {
 }
 
 bool Connection::client_has_gone() const {
-  char byte = 0;
-  const ssize_t count = ::recv(socket_, &byte, 1, MSG_PEEK);
-  return count == 0 || (count < 0 && !should_retry());
+  const int64_t count = peek_byte(socket_);
+  return count == 0 || count == socket_failed;
 }
 
 }  // namespace weft::serve

@@ -1,4 +1,3 @@
-// The server's socket calls, which differ between operating systems.
 #pragma once
 
 #include <atomic>
@@ -8,24 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "serve/socket.h"
+
 namespace weft::serve {
-
-using Socket = int;
-
-struct Address {
-  std::string ip;
-  int port = 0;
-
-  bool is_loopback() const;
-};
-
-Address local_address(Socket socket);
-
-/// Lets a restarted server take its port at once, but never share it with a live one.
-void reuse_address(Socket listener);
-/// Makes room for a burst of clients that have not been accepted yet.
-void deepen_backlog(Socket listener);
-void close_socket(Socket socket);
 
 /// A client's socket, with a bound on every wait and on what may be read.
 class Connection {
@@ -56,7 +40,7 @@ class Connection {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool wait_for(short event, Clock::time_point deadline) const;
+  bool wait_for(Direction direction, Clock::time_point deadline) const;
   int64_t refill();
 
   Socket socket_;

@@ -118,12 +118,12 @@ class HttpServer::Listener final : httplib::Server {
     set_keep_alive_timeout(keep_alive.count());
     set_keep_alive_max_count(INT32_MAX);
     set_payload_max_length(SIZE_MAX);
-    errno = 0;
+    forget_socket_error();
     if (options.port == 0 ? bind_to_any_port(options.host) < 0
                           : !bind_to_port(options.host, options.port)) {
-      const bool has_cause = errno == EADDRINUSE || errno == EADDRNOTAVAIL || errno == EACCES;
+      const std::string cause = bind_error();
       fail<IoError>("serve", "cannot listen on port {} of {}: {}", options.port, options.host,
-                    has_cause ? std::generic_category().message(errno) : "no such address");
+                    cause.empty() ? "no such address" : cause);
     }
     deepen_backlog(svr_sock_);
     address_ = local_address(svr_sock_);

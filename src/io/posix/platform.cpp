@@ -1,4 +1,3 @@
-// For POSIX systems.
 #include "io/platform.h"
 
 #include <fcntl.h>
@@ -12,7 +11,6 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <system_error>
 
 #include "core/fail.h"
@@ -133,6 +131,10 @@ void File::truncate() {
 }
 
 void File::sync() {
+#if defined(F_FULLFSYNC)
+  // On macOS fsync() stops at the drive's cache.
+  if (::fcntl(descriptor_, F_FULLFSYNC) == 0) return;
+#endif
   // EINVAL: this kind of file has nothing to sync.
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail_to("write");
 }
@@ -141,6 +143,16 @@ bool File::try_lock() {
   // Some network file systems have no locks; there the work goes ahead without one.
   return until_not_interrupted([&] { return ::flock(descriptor_, LOCK_EX | LOCK_NB); }) == 0 ||
          errno != EWOULDBLOCK;
+}
+
+bool is_device_name(const std::filesystem::path& path) {
+  return path.parent_path() == "/dev" || path.parent_path() == "/dev/fd";
+}
+
+std::error_code replace_file(const std::filesystem::path& from, const std::filesystem::path& to) {
+  std::error_code error;
+  std::filesystem::rename(from, to, error);
+  return error;
 }
 
 void sync_folder(const std::filesystem::path& folder) {
@@ -161,13 +173,6 @@ bool exchange_folders([[maybe_unused]] const std::filesystem::path& first,
 #endif
 }
 
-std::string environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value ? value : "";
-}
-
-std::filesystem::path home_folder() { return environment("HOME"); }
-
 bool is_terminal(std::FILE* stream) { return ::isatty(::fileno(stream)) != 0; }
 
 int terminal_width() {
@@ -175,9 +180,15 @@ int terminal_width() {
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-void report_failed_writes_as_errors() {
+std::vector<std::string> start_program(int count, const char* const* arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  return {arguments, arguments + count};
+}
+
+int write_text(std::FILE* stream, std::string_view text) {
+  const bool is_whole = std::fwrite(text.data(), 1, text.size(), stream) == text.size();
+  return is_whole && std::fflush(stream) == 0 ? 0 : errno;
 }
 
 void catch_interrupts() {
