@@ -20,6 +20,8 @@ download_micromamba() {
   mv "$target.part" "$target"
 }
 
+has_conda() { has micromamba || has mamba || has conda; }
+
 run_conda() {
   local program own=$cache/bin/micromamba
   for program in micromamba mamba conda; do

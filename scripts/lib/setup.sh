@@ -76,7 +76,7 @@ build_target() {
   # With this, every checkout on the machine shares one compiler cache.
   export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
   # A build with nothing to do prints nothing.
-  cmake --build "$build" --target "$1" |
+  cmake --build "$build" --target "$@" |
     { grep --line-buffered -v -e 'Re-checking globbed' -e '^ninja: no work to do' || true; } ||
     die "the build failed"
 }
