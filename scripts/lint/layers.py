@@ -23,10 +23,11 @@ LAYERS = [
     "generate",
     "train",
     "serve",
+    "c_api",
 ]
 
-# The C++ standard library's headers have no folder and no extension.
-STANDARD_HEADER = re.compile(r"[a-z_]+")
+# The C++ standard library's headers have no folder and no extension. c_api.h needs two of C's.
+STANDARD_HEADER = re.compile(r"[a-z_]+|stddef\.h|stdint\.h")
 
 
 def layer_of(path: Path, root: Path) -> str | None:
