@@ -5,8 +5,6 @@ find_package(PkgConfig REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
-find_package(CURL 7.68 REQUIRED)
-find_package(OpenSSL 1.1 REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy>=1.0.3 libhwy-contrib)
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.34)
@@ -16,9 +14,13 @@ pkg_check_modules(LIBEDIT IMPORTED_TARGET libedit>=3.0)
 
 add_library(weft_dependencies INTERFACE)
 target_link_libraries(
-  weft_dependencies INTERFACE CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto
-                              PkgConfig::HIGHWAY PkgConfig::PCRE2 PkgConfig::UTF8PROC
-                              Threads::Threads ZLIB::ZLIB)
+  weft_dependencies INTERFACE nlohmann_json::nlohmann_json PkgConfig::HIGHWAY PkgConfig::PCRE2
+                              PkgConfig::UTF8PROC Threads::Threads ZLIB::ZLIB)
+if(WEFT_CURL)
+  find_package(CURL 7.68 REQUIRED)
+  find_package(OpenSSL 1.1 REQUIRED COMPONENTS Crypto)
+  target_link_libraries(weft_dependencies INTERFACE CURL::libcurl OpenSSL::Crypto)
+endif()
 
 # What code inside this repository needs in order to include headers from src/.
 add_library(weft_internal INTERFACE)

@@ -10,6 +10,8 @@ function(weft_unite_folders target)
   get_target_property(sources ${target} SOURCES)
   # Highway includes its file again for each instruction set, and the rest are large alone.
   list(FILTER sources EXCLUDE REGEX "/(generated/.*|simd/dispatch|[a-z0-9_]*_simd|json|http|parse)\\.cpp$")
+  # WEFT_CURL replaces this file, and the rest of its folder need not be compiled again for that.
+  list(FILTER sources EXCLUDE REGEX "/src/io/digest\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)

@@ -4,8 +4,6 @@
 #include <string>
 #include <string_view>
 
-struct evp_md_ctx_st;
-
 namespace weft {
 
 /// A checksum of bytes that arrive in pieces.
@@ -20,7 +18,7 @@ class Digest {
   std::string finish();
 
  private:
-  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+  std::unique_ptr<void, void (*)(void*)> state_;
 };
 
 }  // namespace weft

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <exception>
 #include <filesystem>
 
@@ -62,20 +61,7 @@ bool is_one_of(CURLcode code, std::initializer_list<CURLcode> codes) {
 
 }  // namespace
 
-std::string HttpResponse::header(const std::string& name) const {
-  const auto found = headers.find(name);
-  return found == headers.end() ? "" : found->second;
-}
-
-std::optional<uint64_t> HttpResponse::number(const std::string& name,
-                                             std::string_view prefix) const {
-  const std::string text = header(name);
-  uint64_t value = 0;
-  if (!text.starts_with(prefix)) return std::nullopt;
-  const auto result =
-      std::from_chars(text.data() + prefix.size(), text.data() + text.size(), value);
-  return result.ec == std::errc() ? std::optional(value) : std::nullopt;
-}
+bool HttpClient::is_available() { return true; }
 
 struct HttpClient::Transfer {
   const BodySink* sink = nullptr;  // null for HEAD
@@ -215,23 +201,6 @@ void HttpClient::perform(const std::string& url, Transfer& transfer) {
     throw NetworkError(what + "; check REQUESTS_CA_BUNDLE, CURL_CA_BUNDLE and SSL_CERT_FILE");
   }
   throw NetworkError(what);
-}
-
-std::string escape_url(std::string_view text, std::string_view kept) {
-  std::string out;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool is_plain = (byte < 0x80 && std::isalnum(byte) != 0) || c == '-' || c == '.' ||
-                          c == '_' || c == '~' || kept.find(c) != std::string_view::npos;
-    out += is_plain ? std::string(1, c) : message("%{:02X}", byte);
-  }
-  return out;
-}
-
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(space) + 1));
 }
 
 }  // namespace weft::hub

@@ -39,6 +39,9 @@ class HttpClient {
  public:
   using BodySink = std::function<void(const HttpResponse&, std::string_view bytes)>;
 
+  /// False in a build without libcurl, where the constructor throws.
+  static bool is_available();
+
   HttpClient(std::string base_url, std::string token, std::chrono::seconds stall_limit);
 
   /// "https://host", without credentials: fit for messages.

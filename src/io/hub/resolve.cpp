@@ -138,9 +138,8 @@ class Snapshot {
     const std::string_view file = *choices.begin();
     if (!downloader_) {
       fail<NotFoundError>(name_.repo,
-                          "there is no such folder, {} is not in the cache at {}, and "
-                          "HF_HUB_OFFLINE forbids a download",
-                          file, hub_cache_folder());
+                          "there is no such folder, {} is not in the cache at {}, and {}", file,
+                          hub_cache_folder(), hub::download_ban());
     }
     const bool names_gguf_repo =
         name_.file.empty() && (name_.repo.ends_with("GGUF") || name_.repo.ends_with("gguf"));
@@ -197,8 +196,9 @@ fs::path download(const HubName& name, const std::optional<std::string>& commit,
 }
 
 fs::path resolve_hub_name(const HubName& name, const ResolveOptions& options) {
+  const bool is_offline = !hub::download_ban().empty();
   if (options.update) {
-    if (hub::is_offline()) fail<ArgumentError>(name.repo, "HF_HUB_OFFLINE forbids a download");
+    if (is_offline) fail<ArgumentError>(name.repo, "{}", hub::download_ban());
     return download(name, std::nullopt, options);
   }
   const auto commit = hub::RepoCache(name.repo).commit_of(name.revision);
@@ -207,10 +207,10 @@ fs::path resolve_hub_name(const HubName& name, const ResolveOptions& options) {
   try {
     path = cached.gather(options.parts);
   } catch (const NotFoundError&) {
-    if (hub::is_offline()) throw;
+    if (is_offline) throw;
     return download(name, commit, options);
   }
-  if (!cached.has_open_questions() || hub::is_offline()) return path;
+  if (!cached.has_open_questions() || is_offline) return path;
   try {
     return download(name, commit, options);
   } catch (const Error& error) {

@@ -42,8 +42,11 @@ fs::path hub_cache_folder() {
   return path_variable("HF_HUB_CACHE", path_variable("HUGGINGFACE_HUB_CACHE", hub_home() / "hub"));
 }
 
-bool hub::is_offline() {
-  return is_switched_on("HF_HUB_OFFLINE") || is_switched_on("TRANSFORMERS_OFFLINE");
+std::string_view hub::download_ban() {
+  if (!HttpClient::is_available()) return "this build of Weft cannot download (WEFT_CURL=OFF)";
+  const bool is_offline =
+      is_switched_on("HF_HUB_OFFLINE") || is_switched_on("TRANSFORMERS_OFFLINE");
+  return is_offline ? "HF_HUB_OFFLINE forbids a download" : "";
 }
 
 std::string hub::endpoint() {

@@ -3,10 +3,12 @@
 
 #include <chrono>
 #include <string>
+#include <string_view>
 
 namespace weft::hub {
 
-bool is_offline();
+/// Why nothing may be downloaded; empty if it may.
+std::string_view download_ban();
 /// Without a slash at the end.
 std::string endpoint();
 /// Empty if there is none.
