@@ -16,8 +16,7 @@ class GenerationFlags {
 
  private:
   GenerationConfig config_;
-  std::optional<double> temperature_, top_p_, min_p_, typical_p_;
-  std::optional<int64_t> top_k_;
+  SamplingChoice sampling_;
   std::vector<int32_t> end_ids_;
 };
 

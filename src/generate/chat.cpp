@@ -34,9 +34,7 @@ class ChatSession::State {
         config_(std::move(config)),
         options_{.variables_json = config_.variables_json},
         context_(choose_context(model, config_.generation.context)) {
-    config_.generation.validate();
-    add_turn_ends(config_.generation, template_, model);
-    start_continuation(config_.generation);  // refuses a bad end id now, not at each message
+    start_continuation(with_turn_ends(config_.generation));  // refuses bad settings now
     clear();
   }
 
@@ -53,15 +51,20 @@ class ChatSession::State {
   }
 
   void send(std::string text) {
+    GenerationConfig config = config_.generation;
+    if (config.seed) *config.seed += turns_taken_;  // or every reply would draw the same numbers
+    send(std::move(text), std::move(config));
+  }
+
+  void send(std::string text, GenerationConfig generation) {
     if (!done()) fail<ArgumentError>("chat", "the last reply is not over");
+    GenerationConfig config = with_turn_ends(std::move(generation));
     std::vector<ChatMessage> messages = messages_;
     messages.push_back({"user", std::move(text)});
-    ChatReply reply = fit(messages);
+    ChatReply reply = fit(messages, config.max_tokens);
     check_prompt(model_, reply.prompt);
 
-    GenerationConfig config = config_.generation;
     config.max_tokens = std::min(config.max_tokens, context_ - std::ssize(reply.prompt));
-    if (config.seed) *config.seed += turns_taken_;  // or every reply would draw the same numbers
     Turn turn{.config = config,
               .continuation = start_continuation(config),
               .splitter = ThinkSplitter(template_.render(messages, options_))};
@@ -88,15 +91,21 @@ class ChatSession::State {
   ReplyText finish(FinishReason reason) { return pass_on(turn_->continuation.finish(reason)); }
 
  private:
+  GenerationConfig with_turn_ends(GenerationConfig config) const {
+    config.validate();
+    add_turn_ends(config, template_, model_);
+    return config;
+  }
+
   Continuation start_continuation(const GenerationConfig& config) const {
     return {model_, config, StreamDecoder(template_.tokenizer())};
   }
 
   // Dropping a turn changes every later position, and so costs a pass over all that is left. It
   // goes well below the limit, so that the next few turns need not pay that again.
-  ChatReply fit(std::vector<ChatMessage>& messages) const {
-    const int64_t limit = context_ - std::clamp<int64_t>(config_.generation.max_tokens, 1,
-                                                         std::max<int64_t>(context_ / 4, 1));
+  ChatReply fit(std::vector<ChatMessage>& messages, int64_t max_tokens) const {
+    const int64_t limit =
+        context_ - std::clamp<int64_t>(max_tokens, 1, std::max<int64_t>(context_ / 4, 1));
     const ptrdiff_t first_turn = config_.system ? 1 : 0;
     ChatReply reply{.prompt = template_.encode(messages, options_)};
     const int64_t goal = std::ssize(reply.prompt) <= limit ? limit : limit * 2 / 3;
@@ -197,6 +206,9 @@ ChatSession& ChatSession::operator=(ChatSession&&) noexcept = default;
 ChatSession::~ChatSession() = default;
 
 void ChatSession::send(std::string message) { state_->send(std::move(message)); }
+void ChatSession::send(std::string message, GenerationConfig generation) {
+  state_->send(std::move(message), std::move(generation));
+}
 bool ChatSession::done() const { return state_->done(); }
 bool ChatSession::poll() { return state_->poll(); }
 ReplyText ChatSession::step() { return state_->step(); }

@@ -65,6 +65,18 @@ Sampling read_sampling(const Json& json) {
 
 }  // namespace
 
+std::optional<Sampling> choose_sampling(const SamplingChoice& choice) {
+  const auto& [temperature, top_k, top_p, min_p, typical_p] = choice;
+  const bool greedy = temperature ? *temperature == 0 : !(top_k || top_p || min_p || typical_p);
+  const Sampling sampling{.temperature = greedy ? 1 : temperature.value_or(1),
+                          .top_k = top_k,
+                          .top_p = top_p.value_or(1),
+                          .min_p = min_p.value_or(0),
+                          .typical_p = typical_p.value_or(1)};
+  validate_sampling(sampling);
+  return greedy ? std::nullopt : std::optional(sampling);
+}
+
 void GenerationConfig::validate() const {
   require(max_tokens >= 0, Cause::max_tokens, "max tokens must be 0 or more", max_tokens);
   if (context) require(*context >= 1, Cause::context, "the context must be at least 1", *context);

@@ -71,6 +71,23 @@ void expect_as_fresh(const Watched& model, const ChatReply& reply) {
 class ChatOnDevice : public DeviceTest {};
 WEFT_ON_EVERY_DEVICE(ChatOnDevice);
 
+TEST(Chat, AReplyMayHaveSettingsOfItsOwn) {
+  const Watched model(Device::cpu(), 64);
+  ChatSession chat(model, tiny_template(), short_replies(6));
+  GenerationConfig sampled = short_replies(9).generation;
+  sampled.sampling = Sampling{.temperature = 2};
+  sampled.seed = 5;
+  chat.ask("ab");
+  chat.send("c", sampled);
+  while (!chat.done()) chat.step();
+  const GenerationResult fresh = generate(*model.inner, chat.reply().prompt, sampled);
+  EXPECT_EQ(chat.reply().tokens, std::vector(fresh.tokens.end() - 9, fresh.tokens.end()));
+
+  EXPECT_THROW(chat.send("d", {.max_tokens = -1}), GenerationError);
+  EXPECT_EQ(chat.ask("d").tokens.size(), 6);
+  expect_as_fresh(model, chat.reply());
+}
+
 TEST_P(ChatOnDevice, AKeptCacheGivesTheSameReplies) {
   const Watched model(device(), 300);
   ChatSession chat(model, tiny_template(), short_replies(6));

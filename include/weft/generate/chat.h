@@ -46,6 +46,9 @@ class ChatSession {
   /// Starts the reply to a user's message. Throws InputError, with nothing changed, if the message
   /// cannot fit, the template refuses it, or the last reply is not done().
   void send(std::string message);
+  /// The same with settings for this reply alone, in place of ChatConfig::generation. The context
+  /// stays the session's, and a seed is used as it is.
+  void send(std::string message, GenerationConfig generation);
   bool done() const;
   /// Starts what work it can, and says whether step() would now return without waiting for a GPU.
   bool poll();

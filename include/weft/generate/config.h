@@ -21,6 +21,17 @@ struct Sampling {
   bool operator==(const Sampling&) const = default;
 };
 
+/// Sampling as a user asks for it, in flags or options that may each be left out.
+struct SamplingChoice {
+  std::optional<double> temperature;
+  std::optional<int64_t> top_k;
+  std::optional<double> top_p, min_p, typical_p;
+};
+
+/// Nothing, for greedy, at temperature 0 or if nothing is given. Throws GenerationError, even for
+/// a filter that greedy would not use.
+std::optional<Sampling> choose_sampling(const SamplingChoice& choice);
+
 struct GenerationConfig {
   int64_t max_tokens = 128;  ///< new ones
   /// Nothing is greedy: the largest logit, and of equals the lowest id.
