@@ -54,6 +54,10 @@ export interface LoadOptions extends Cancellable {
   dtype?: "f32" | "f16";
   /** Whether downloads are kept and reused. Default: true. */
   cache?: boolean;
+  /** The hub's address. Default: HF_ENDPOINT under Node, else https://huggingface.co. */
+  hub?: string | URL;
+  /** Sent to the hub alone, for a gated or private model. Default: HF_TOKEN under Node. */
+  token?: string;
   onProgress?: (progress: LoadProgress) => void;
 }
 
@@ -70,6 +74,8 @@ export interface ModelInfo {
   bytes: number;
   contextLength: number;
   vocabSize: number;
+  /** A model without one takes and gives only ids. */
+  hasTokenizer: boolean;
   hasChatTemplate: boolean;
   /** GGUF's metadata or config.json's fields, as text, with long arrays abridged. */
   metadata: Record<string, string>;

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "call.h"
+#include "weft/io/model_files.h"
+#include "weft/models/transformer.h"
+#include "weft/text/tokenizer.h"
+
+namespace weft::web {
+
+struct Model : Object {
+  /// Throws NotFoundError if there is none.
+  const Tokenizer& required_tokenizer() const;
+
+  std::shared_ptr<Transformer> network;
+  std::optional<Tokenizer> tokenizer;
+  /// What it was loaded from, which has its name and its chat template. A model that was made
+  /// here has an empty list.
+  std::shared_ptr<const ModelFiles> files;
+};
+
+/// {handle, info}, from which JavaScript makes a ModelHandle.
+Json add_model(const std::shared_ptr<Model>& model);
+
+}  // namespace weft::web
