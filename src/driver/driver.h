@@ -30,6 +30,8 @@ enum {
   WEFT_FEATURE_MATRICES = 4,
   WEFT_FEATURE_TIMESTAMPS = 8,
   WEFT_FEATURE_IMMEDIATES = 16,
+  /// Shaders must enable subgroups, which wgpu's compiler refuses.
+  WEFT_FEATURE_STANDARD_WGSL = 32,
 };
 
 enum { WEFT_ADAPTER_DISCRETE, WEFT_ADAPTER_INTEGRATED, WEFT_ADAPTER_OTHER, WEFT_ADAPTER_SOFTWARE };
@@ -126,7 +128,8 @@ WeftStatus weft_driver_create_bind_group(WeftDriver* driver, WeftHandle pipeline
 
 WeftStatus weft_driver_submit(WeftDriver* driver, const WeftBatch* batch, WeftHandle* submission);
 
-/// Whether the device (0), a pipeline or a submission is ready. `block` waits where it can.
+/// Whether the device (0), a pipeline or a submission is ready. `block` waits for that,
+/// except on the web, where the answer may still be WEFT_DRIVER_PENDING.
 WeftStatus weft_driver_poll(WeftDriver* driver, WeftHandle handle, bool block);
 
 /// Work that is already submitted keeps what it uses.

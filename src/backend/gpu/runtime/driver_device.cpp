@@ -83,8 +83,13 @@ bool DriverDevice::is_done(const Resource& submission) const {
 }
 
 void DriverDevice::wait(WeftHandle handle) const {
-  while (!check(weft_driver_poll(driver_.get(), handle, true), "waiting for the device")) {
+  if (!check(weft_driver_poll(driver_.get(), handle, true), "waiting for the device")) {
+    fail<UnsupportedError>("gpu", "a call would wait for the GPU, and on the web it must poll");
   }
+}
+
+void DriverDevice::pace(const Resource& submission) const {
+  check(weft_driver_poll(driver_.get(), submission.handle(), true), "waiting for the device");
 }
 
 }  // namespace weft::gpu

@@ -52,7 +52,10 @@ class DriverDevice {
 
   Resource submit(const WeftBatch& batch) const;
   bool is_done(const Resource& submission) const;
+  /// On the web, which cannot wait, it throws unless the work is done.
   void wait(WeftHandle handle) const;
+  /// Waits where that is possible, so that the host does not run far ahead.
+  void pace(const Resource& submission) const;
 
  private:
   std::unique_ptr<WeftDriver, void (*)(WeftDriver*)> driver_{nullptr, weft_driver_close};

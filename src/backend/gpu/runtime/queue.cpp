@@ -75,7 +75,7 @@ void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
 
   if (timestamps.handle() != 0) add_to_profile(commands, timestamps);
   if (in_flight_.size() > max_in_flight) {
-    driver_.wait(in_flight_.front()->handle());
+    driver_.pace(*in_flight_.front());
     in_flight_.pop_front();
   }
 }
@@ -88,7 +88,7 @@ void Queue::upload(WeftHandle buffer, uint64_t offset, std::span<const std::byte
     driver_.write({buffer, offset + done, piece}, &bytes[done]);
     staged_bytes_ += piece;
     if (staged_bytes_ >= max_staged_bytes) {
-      if (!in_flight_.empty()) driver_.wait(in_flight_.back()->handle());
+      if (!in_flight_.empty()) driver_.pace(*in_flight_.back());
       submit();
     }
   }

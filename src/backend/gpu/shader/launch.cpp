@@ -228,7 +228,11 @@ const Pipeline& Launch::pipeline(size_t parameter_bytes) {
   const Capabilities& capabilities = context_.capabilities;
   const bool immediates = capabilities.has(WEFT_FEATURE_IMMEDIATES) &&
                           parameter_bytes <= capabilities.limits().immediate_bytes;
-  const std::string wgsl = source(immediates);
+  // A software adapter gains nothing from unrolled loops, and compiles them very slowly.
+  const std::string wgsl = source({.immediates = immediates,
+                                   .standard = capabilities.has(WEFT_FEATURE_STANDARD_WGSL),
+                                   .unrolled = capabilities.adapter.kind != WEFT_ADAPTER_SOFTWARE});
+  save_standard_source();
   uint32_t writable_mask = 0;
   for (size_t i = 0; i < bindings_.size(); ++i)
     writable_mask |= uint32_t{bindings_[i].writable} << i;

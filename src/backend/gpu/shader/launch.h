@@ -84,12 +84,20 @@ class Launch {
     uint32_t bits;
   };
 
+  /// What the driver's compiler takes.
+  struct Dialect {
+    bool immediates;
+    bool standard;
+    bool unrolled;
+  };
+
   void assign_bindings();
   bool join_binding(Argument& argument, int width);
   bool is_ragged(const Argument& argument) const;
   std::vector<uint32_t> parameter_words() const;
   std::string pipeline_key() const;
-  std::string source(bool immediates) const;
+  std::string source(const Dialect& dialect) const;
+  void save_standard_source() const;
   const Pipeline& pipeline(size_t parameter_bytes);
 
   Context& context_;

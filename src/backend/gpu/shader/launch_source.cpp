@@ -1,4 +1,8 @@
 // The WGSL of a launch: its parameters, its bindings and then the kernel's own file.
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
 #include "backend/gpu/shader/launch.h"
 #include "backend/gpu/shader/preprocessor.h"
 #include "backend/gpu/shader/pruning.h"
@@ -14,11 +18,11 @@ bool has_shifts(DType dtype) {
 
 }  // namespace
 
-std::string Launch::source(bool immediates) const {
+std::string Launch::source(const Dialect& dialect) const {
   const Capabilities& capabilities = context_.capabilities;
   Definitions definitions(definitions_.begin(), definitions_.end());
-  // A software adapter gains nothing from unrolled loops, and compiles them very slowly.
-  definitions["UNROLL"] = capabilities.adapter.kind != WEFT_ADAPTER_SOFTWARE;
+  definitions["UNROLL"] = dialect.unrolled;
+  definitions["STANDARD"] = dialect.standard;
   definitions["HAS_F16"] = capabilities.has(WEFT_FEATURE_F16);
   definitions["SHUFFLE_WIDTH"] = capabilities.shuffle_width();
   definitions["FRAGMENT"] = uses_matrices_ ? capabilities.fragment_side() : 0;
@@ -62,7 +66,7 @@ std::string Launch::source(bool immediates) const {
         dtype, rank, has_shifts(dtype));
   }
 
-  const std::string space = immediates
+  const std::string space = dialect.immediates
                                 ? "var<immediate>"
                                 : message("@group(0) @binding({}) var<uniform>", bindings_.size());
   return without_unused_functions(preprocess(message("#include \"include/prelude.wgsl\"\n"
@@ -71,6 +75,21 @@ std::string Launch::source(bool immediates) const {
                                                      "{}#include \"{}.wgsl\"\n",
                                                      fields, space, operands, kernel_),
                                              std::move(definitions), more_files_));
+}
+
+// For checking with other compilers: the text that a browser would get for a real GPU.
+void Launch::save_standard_source() const {
+  const char* folder = std::getenv("WEFT_SHADER_DIR");
+  if (folder == nullptr || *folder == '\0' || uses_matrices_) return;
+  const std::string wgsl = source({.immediates = false, .standard = true, .unrolled = true});
+  std::string name = kernel_;
+  std::ranges::replace(name, '/', '.');
+  const std::string path = message("{}/{}-{:x}.wgsl", folder, name, std::hash<std::string>()(wgsl));
+  // Equal names have equal text, so another process may have written it.
+  if (std::FILE* file = std::fopen(path.c_str(), "wbx")) {
+    std::fputs(wgsl.c_str(), file);
+    std::fclose(file);
+  }
 }
 
 }  // namespace weft::gpu

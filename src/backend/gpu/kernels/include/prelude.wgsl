@@ -3,6 +3,11 @@
 #if HAS_F16
 enable f16;
 #end
+#if STANDARD && SHUFFLE_WIDTH > 1
+enable subgroups;
+// Whole teams of threads take the same branches, which the compiler cannot see.
+diagnostic(off, subgroup_uniformity);
+#end
 #if FRAGMENT
 enable wgpu_cooperative_matrix;
 #end
