@@ -34,12 +34,14 @@ class Models final : public Command {
   void declare(Flags& flags) override {
     flags.option("--pull", pulls_, "First download this hub model, or update it; may repeat")
         .value_name("NAME");
+    flags.option("--names", names_only_, "Print only the names, without reading the models");
   }
 
   void run(const Context& context) override {
     for (const std::string& name : pulls_) {
       resolve_model(name, {.on_progress = download_reporter(), .update = true});
     }
+    if (names_only_) return print_names(context);
     Json list = Json::array();
     for (const CachedModel& model : cached_models()) list.push_back(describe_cached(model));
     if (context.json) return print_json(list);
@@ -56,7 +58,15 @@ class Models final : public Command {
     print_table(rows, "llrlrl");
   }
 
+  static void print_names(const Context& context) {
+    Json names = Json::array();
+    for (const CachedModel& model : cached_models()) names.push_back(model.name);
+    if (context.json) return print_json(names);
+    for (const Json& name : names.items()) print(name.as_string() + "\n");
+  }
+
   std::vector<std::string> pulls_;
+  bool names_only_ = false;
 };
 
 const Registration<Models> models_command("models", "List the models in the Hugging Face cache");

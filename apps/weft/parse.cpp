@@ -20,17 +20,6 @@ struct Candidate {
   CLI::App* parser = nullptr;
 };
 
-void declare_common(Flags& flags, Context& context) {
-  flags.option("--device", context.device, "auto (the default), cpu, gpu or gpu:N")
-      .value_name("DEVICE");
-  flags.option("--threads", context.threads, "CPU threads (default: one for each core)")
-      .at_least(0)
-      .at_most(max_threads);
-  flags.option("--max-memory", context.max_memory, "Cap on the device's memory, such as 4GiB")
-      .value_name("SIZE");
-  flags.option("--json", context.json, "Print the result as JSON");
-}
-
 void add_flag(CLI::App& parser, const Flag& flag) {
   if (flag.kind == Flag::Kind::boolean) {
     parser.add_flag_callback(flag.name, [&flag] { flag.store(flag, ""); }, flag.help);
@@ -62,6 +51,17 @@ void check_groups(const Candidate& chosen) {
 }
 
 }  // namespace
+
+void declare_common(Flags& flags, Context& context) {
+  flags.option("--device", context.device, "auto (the default), cpu, gpu or gpu:N")
+      .value_name("DEVICE");
+  flags.option("--threads", context.threads, "CPU threads (default: one for each core)")
+      .at_least(0)
+      .at_most(max_threads);
+  flags.option("--max-memory", context.max_memory, "Cap on the device's memory, such as 4GiB")
+      .value_name("SIZE");
+  flags.option("--json", context.json, "Print the result as JSON");
+}
 
 std::unique_ptr<Command> parse_arguments(int count, const char* const* arguments,
                                          Context& context) {
