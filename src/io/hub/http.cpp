@@ -38,6 +38,23 @@ std::string origin_of(const std::string& url) {
   return message("{}://{}{}{}", scheme, part(CURLUPART_HOST), port.empty() ? "" : ":", port);
 }
 
+/// A libcurl that came in a package looks for certificates where its own system keeps them.
+void find_system_certificates([[maybe_unused]] CURL* curl) {
+#if CURL_AT_LEAST_VERSION(7, 84, 0)
+  char* usual = nullptr;
+  curl_easy_getinfo(curl, CURLINFO_CAINFO, &usual);
+  std::error_code ignored;
+  if (!usual || std::filesystem::exists(usual, ignored)) return;
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (!std::filesystem::exists(path, ignored)) continue;
+    curl_easy_setopt(curl, CURLOPT_CAINFO, path);
+    curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, path);
+    return;
+  }
+#endif
+}
+
 /// libcurl reads the proxy variables itself, but leaves these to its caller.
 void use_certificate_variables(CURL* curl) {
   for (const char* name : {"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
@@ -129,6 +146,7 @@ HttpClient::HttpClient(std::string base_url, std::string token, std::chrono::sec
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, static_cast<long>(stall_limit.count()));
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, &Transfer::callback<&Transfer::take_header>);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, &Transfer::callback<&Transfer::take_body>);
+  find_system_certificates(curl);
   use_certificate_variables(curl);
 }
 
