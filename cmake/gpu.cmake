@@ -1,6 +1,9 @@
 # The native driver, and the kernels' source as a table in the library.
 
-find_program(WEFT_CARGO cargo HINTS $ENV{HOME}/.cargo/bin REQUIRED)
+find_program(WEFT_CARGO cargo HINTS $ENV{HOME}/.cargo/bin)
+if(NOT WEFT_CARGO)
+  message(FATAL_ERROR "The GPU back end needs Rust's cargo; -DWEFT_GPU=OFF omits it")
+endif()
 set(WEFT_CARGO_DIR ${PROJECT_BINARY_DIR}/cargo CACHE PATH "Where cargo builds the driver")
 
 set(bridge ${PROJECT_SOURCE_DIR}/src/driver/native/bridge)

@@ -1,7 +1,7 @@
 # The Python package. It is put together in python/ of the build folder, ready to import.
 
-if(NOT WEFT_SCI)
-  message(FATAL_ERROR "WEFT_PYTHON needs WEFT_SCI")
+if(NOT WEFT_SCI OR NOT WEFT_COMMANDS)
+  message(FATAL_ERROR "WEFT_PYTHON needs WEFT_SCI, WEFT_BLAS and WEFT_COMMANDS")
 endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(
@@ -14,7 +14,7 @@ file(GLOB weft_extension_sources CONFIGURE_DEPENDS python/src/*.cpp)
 nanobind_add_module(weft_extension NB_STATIC NB_SUPPRESS_WARNINGS ${weft_extension_sources})
 set_target_properties(weft_extension PROPERTIES OUTPUT_NAME _core)
 weft_unite_folders(weft_extension)
-target_link_libraries(weft_extension PRIVATE weft::commands weft::sci weft_internal)
+target_link_libraries(weft_extension PRIVATE weft_commands weft_sci weft_internal)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Other extensions in the process have their own copies of fmt and of Rust's runtime.
   target_link_options(weft_extension PRIVATE LINKER:--exclude-libs,ALL)
@@ -37,5 +37,18 @@ add_custom_command(
   VERBATIM)
 add_custom_target(weft_python ALL DEPENDS ${package}/_core/__init__.pyi)
 
-install(TARGETS weft_extension LIBRARY DESTINATION weft COMPONENT python)
-install(DIRECTORY ${package}/_core DESTINATION weft COMPONENT python)
+# Only a wheel installs these. scripts/package adds the notices, since it bundles libraries.
+install(TARGETS weft_extension LIBRARY DESTINATION weft COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY ${package}/_core DESTINATION weft COMPONENT python EXCLUDE_FROM_ALL)
+file(GLOB nanobind_licence ${NB_DIR}-*.dist-info/licenses/LICENSE)
+install(
+  CODE "set(folder \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/weft/licenses\")
+        include([[${PROJECT_SOURCE_DIR}/cmake/package/libraries.cmake]])
+        include([[${PROJECT_SOURCE_DIR}/cmake/package/notices.cmake]])
+        weft_list_libraries(names paths [[$<TARGET_FILE:weft_extension>]])
+        weft_write_notices(\"\${folder}\" ${WEFT_GPU} \${paths})
+        file(COPY_FILE [[${nanobind_licence}]] \"\${folder}/nanobind.txt\")
+        weft_copy_first_comment([[${NB_DIR}/ext/robin_map/include/tsl/robin_map.h]]
+                                \"\${folder}/robin_map.txt\")"
+  COMPONENT python_notices
+  EXCLUDE_FROM_ALL)

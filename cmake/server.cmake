@@ -1,8 +1,8 @@
 # The HTTP server's dependency: a built library on Debian, and a header with CMake files elsewhere.
 
-pkg_check_modules(HTTPLIB QUIET IMPORTED_TARGET cpp-httplib>=0.11)
-if(HTTPLIB_FOUND)
-  set(httplib PkgConfig::HTTPLIB)
+pkg_check_modules(WEFT_HTTPLIB QUIET IMPORTED_TARGET cpp-httplib>=0.11)
+if(WEFT_HTTPLIB_FOUND)
+  set(httplib PkgConfig::WEFT_HTTPLIB)
 else()
   find_package(httplib QUIET)
   if(NOT httplib_FOUND OR httplib_VERSION VERSION_LESS 0.11)

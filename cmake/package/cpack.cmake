@@ -1,0 +1,42 @@
+# The archive and the .deb. finish.cmake completes each before it is packed.
+
+string(TOLOWER weft-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}
+               CPACK_PACKAGE_FILE_NAME)
+set(CPACK_GENERATOR TGZ)
+if(EXISTS /etc/debian_version AND NOT CMAKE_CROSSCOMPILING)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PACKAGE_VENDOR "The Weft contributors")
+if(NOT CPACK_PACKAGE_CONTACT)
+  set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR})
+endif()
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Weft is a machine-learning runtime for GPUs and CPUs. This package has the\nweft program, the libraries, and their C and C++ headers.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(recommended "")
+if(WEFT_CURL)
+  list(APPEND recommended ca-certificates)
+endif()
+if(WEFT_GPU)
+  list(APPEND recommended libvulkan1)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mesa-vulkan-drivers | vulkan-icd")
+endif()
+list(JOIN recommended ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
+
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/finish.cmake)
+set(CPACK_WEFT_GPU ${WEFT_GPU})
+set(CPACK_WEFT_LIBDIR ${CMAKE_INSTALL_LIBDIR})
+set(CPACK_WEFT_DOCDIR ${CMAKE_INSTALL_DOCDIR})
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+  set(CPACK_WEFT_BUNDLE ON)
+endif()
+
+include(CPack)
