@@ -63,6 +63,13 @@ has_compiler() {
 # For libraries that come with no file for pkg-config.
 has_header() { [[ -f /usr/include/$1 || -f /usr/local/include/$1 || -f /opt/homebrew/include/$1 ]]; }
 
+# has_python MINIMUM: with its headers, and able to make a virtual environment.
+has_python() {
+  version_at_least "$1" python3 --version &&
+    python3 -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \
+      2>/dev/null
+}
+
 # is_present WHAT MINIMUM
 is_present() {
   local name=${1#*:}
@@ -73,6 +80,7 @@ is_present() {
     header:*) has_header "$name" ;;
     library:*) pkg-config --atleast-version="$2" "$name" 2>/dev/null ;;
     llvm:*) llvm_tool "$name" >/dev/null ;;
+    python) has_python "$2" ;;
     vulkan-loader) [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libvulkan.so.1* ]] ;;
     certificates) [[ -s /etc/ssl/certs/ca-certificates.crt ]] ;;
   esac
