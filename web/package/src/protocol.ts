@@ -7,10 +7,23 @@ export type Args = Record<string, unknown>;
 /** A file that Node reads in place. */
 export interface FilePath {
   $path: string;
-  name?: string;
 }
 
-export type Binary = Blob | Uint8Array | FilePath;
+/** Reads by range, without waiting. */
+export interface Reader {
+  size: number;
+  /** Fills all of `destination`, or throws. */
+  read(offset: number, destination: Uint8Array): void;
+  close?(): void;
+}
+
+/** Made inside the worker alone. `name` stands for the bytes in errors. */
+export interface NamedReader {
+  $open(): Reader;
+  name: string;
+}
+
+export type Binary = Blob | Uint8Array | FilePath | NamedReader;
 
 export interface Request {
   id: number;
@@ -30,5 +43,5 @@ export type Reply =
 
 export function isBinary(value: unknown): value is Binary {
   if (value instanceof Blob || value instanceof Uint8Array) return true;
-  return typeof value === "object" && value !== null && "$path" in value;
+  return typeof value === "object" && value !== null && ("$path" in value || "$open" in value);
 }

@@ -41,3 +41,9 @@ export function toSource(source: unknown, locate: Locate): Source {
   }
   return refuse("a model", "a URL, a hub name, a path, a Blob, files, or files by name", source);
 }
+
+export function urlSource(source: string | URL, base?: string): Source {
+  const url = URL.canParse(source, base) ? new URL(source, base) : undefined;
+  if (url && ["http:", "https:", "blob:"].includes(url.protocol)) return { url: url.href };
+  return refuse("a model's URL", "of http or https", String(source));
+}

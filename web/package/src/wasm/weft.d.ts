@@ -19,4 +19,4 @@ export interface WeftModule {
   gpuDevice(): { destroy(): void } | undefined;
 }
 
-export default function createModule(options: { host: Host }): Promise<WeftModule>;
+export default function createModule(options: { host: Host; wasmBinary?: Uint8Array }): Promise<WeftModule>;

@@ -1,8 +1,8 @@
 // Runs the commands of web/bindings, and is their host.
 import { messageOf, WeftError } from "../errors.js";
-import { isBinary, type Args, type Binary, type Reply } from "../protocol.js";
+import { isBinary, type Args, type Binary, type Reader, type Reply } from "../protocol.js";
 import createModule, { type Host, type WeftModule } from "../wasm/weft.js";
-import type { Reader, WorkerPlatform } from "./platform.js";
+import type { WorkerPlatform } from "./platform.js";
 
 /** As in dispatcher.cpp. */
 const Progress = { done: 0, runnable: 1, waiting: 2 };
@@ -14,8 +14,8 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** `transfer` has the buffers of the item's arrays. */
   onItem?(item: unknown, transfer: ArrayBuffer[]): void;
-  /** Told of each read of the arguments' files. */
-  onRead?(bytes: number): void;
+  /** Told of each read of the arguments' files, and of their whole size. */
+  onRead?(bytes: number, ofAll: number): void;
 }
 
 export interface Outcome<Result = unknown> {
@@ -25,10 +25,12 @@ export interface Outcome<Result = unknown> {
 
 interface RunningCall extends RunOptions {
   arrays: Map<number, ArrayBuffer>;
+  sourceBytes: number;
   outcome?: Outcome | WeftError;
 }
 
 export function openReader(file: Binary, platform: WorkerPlatform): Reader {
+  if ("$open" in file) return file.$open();
   if (!(file instanceof Uint8Array)) return platform.open(file);
   return {
     size: file.length,
@@ -40,7 +42,7 @@ export class Engine implements Host {
   module!: WeftModule;
   readonly #platform: WorkerPlatform;
   readonly #calls = new Map<number, RunningCall>();
-  readonly #sources = new Map<number, { reader: Reader; call: number }>();
+  readonly #sources = new Map<number, { reader: Reader; call: RunningCall }>();
   readonly #decoder = new TextDecoder();
   #request = new Uint8Array();
   #lastNumber = 0;
@@ -54,7 +56,7 @@ export class Engine implements Host {
 
   static async create(platform: WorkerPlatform): Promise<Engine> {
     const engine = new Engine(platform);
-    engine.module = await createModule({ host: engine });
+    engine.module = await createModule({ host: engine, wasmBinary: await platform.wasm?.() });
     return engine;
   }
 
@@ -64,8 +66,8 @@ export class Engine implements Host {
     options: RunOptions = {},
   ): Promise<Outcome<Result>> {
     const id = ++this.#lastNumber;
-    const call: RunningCall = { ...options, arrays: new Map() };
-    this.#request = this.#encode(id, command, args);
+    const call: RunningCall = { ...options, arrays: new Map(), sourceBytes: 0 };
+    this.#request = this.#encode(call, command, args);
     this.#calls.set(id, call);
     try {
       await this.#drive(id, call);
@@ -107,7 +109,7 @@ export class Engine implements Host {
     }));
   }
 
-  #encode(call: number, command: string, args: Args): Uint8Array<ArrayBuffer> {
+  #encode(call: RunningCall, command: string, args: Args): Uint8Array<ArrayBuffer> {
     const sources: { id: number; name: string; size: number }[] = [];
     const replace = (key: string, value: unknown) => {
       if (typeof value === "string") return value.replace(/\p{Surrogate}/gu, "\uFFFD");
@@ -115,7 +117,8 @@ export class Engine implements Host {
       const id = ++this.#lastNumber;
       const reader = openReader(value, this.#platform);
       this.#sources.set(id, { reader, call });
-      const name = ("name" in value && value.name) || key;
+      call.sourceBytes += reader.size;
+      const name = "$open" in value ? value.name : key;
       return { $source: sources.push({ id, name, size: reader.size }) - 1 };
     };
     try {
@@ -163,7 +166,7 @@ export class Engine implements Host {
     } catch {
       return false; // C++ throws the error, since one from here would skip its destructors
     }
-    this.#calls.get(source.call)?.onRead?.(destination.length);
+    if (!source.call.outcome) source.call.onRead?.(destination.length, source.call.sourceBytes);
     return true;
   }
 

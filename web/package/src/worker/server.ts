@@ -3,6 +3,7 @@ import { messageOf, WeftError } from "../errors.js";
 import type { Args, Request } from "../protocol.js";
 import type { DeviceInfo, OpenOptions } from "../types.js";
 import { Engine, type Outcome, type RunOptions } from "./engine.js";
+import { Load, type LoadRequest } from "./load.js";
 import type { WorkerPlatform } from "./platform.js";
 
 export class Server {
@@ -44,6 +45,8 @@ export class Server {
     if (command === "start") return this.#start(args);
     const engine = this.#engine as Engine;
     switch (command) {
+      case "loadModel":
+        return new Load(engine, this.#platform, args as unknown as LoadRequest, options).run();
       case "memory": {
         const { result: deviceBytes } = await engine.run("deviceBytes");
         return { result: { deviceBytes, wasmBytes: engine.module.HEAPU8.length }, transfer: [] };
