@@ -50,8 +50,7 @@ void write_elements(AtomicFile& file, const Tensor& tensor, DType dtype) {
   file.write(std::span(host_pointer(host), byte_size(dtype, host.numel())));
 }
 
-std::vector<RowRange> row_pieces(const Shape& shape, int64_t group) {
-  constexpr int64_t piece_elements = 1 << 20;
+std::vector<RowRange> row_pieces(const Shape& shape, int64_t group, int64_t piece_elements) {
   if (shape.numel() == 0) return {};
   // A GPU takes whole words, which 4 rows of any type fill.
   const int64_t step = round_up(ceil_div(piece_elements, shape.numel() / shape[0]), 4 * group);

@@ -11,6 +11,13 @@
 #include "weft/ops/layout.h"
 
 namespace weft {
+namespace {
+
+// Each piece of a transpose costs a read of the whole tensor, unless the file is mapped.
+constexpr int64_t transposed_piece_elements = 4 * usual_piece_elements;
+
+}  // namespace
+
 bool has_f16_infinity(const Tensor& halves) {
   const std::span bits(host_pointer<uint16_t>(halves), halves.numel());
   return std::ranges::any_of(bits, [](uint16_t half) { return (half & 0x7FFF) == 0x7C00; });
@@ -109,13 +116,24 @@ Tensor StoredWeights::assemble(std::span<const Part> parts) const {
 Tensor StoredWeights::rows_of(const Part& part, int64_t first, int64_t count) const {
   if (!part.transposed) return read_rows(*part.info, first, count);
   // Each row of a transpose lies all over the stored tensor.
-  return view::narrow(view::transpose(read_rows(*part.info, 0, part.shape[1])), 0, first, count);
+  const auto columns_of = [&](int64_t first_stored, int64_t stored) {
+    return view::narrow(view::transpose(read_rows(*part.info, first_stored, stored)), 0, first,
+                        count);
+  };
+  if (part.shape.numel() <= transposed_piece_elements) return columns_of(0, part.shape[1]);
+  Tensor rows = Tensor::empty({count, part.shape[1]}, part.info->dtype);
+  for (const RowRange& stored : row_pieces(part.info->shape)) {
+    view::copy(columns_of(stored.first, stored.count),
+               view::narrow(rows, 1, stored.first, stored.count));
+  }
+  return rows;
 }
 
 bool StoredWeights::fill_rows(const Tensor& destination, int64_t first_row,
                               const Part& part) const {
   const bool may_overflow = destination.dtype() == DType::f16 && part.info->dtype != DType::f16;
-  for (const auto [first, count] : row_pieces(part.shape)) {
+  const int64_t piece_elements = part.transposed ? transposed_piece_elements : usual_piece_elements;
+  for (const auto [first, count] : row_pieces(part.shape, 1, piece_elements)) {
     const Tensor rows = view::contiguous(rows_of(part, first, count), destination.dtype());
     if (may_overflow && has_f16_infinity(rows)) return false;
     write_rows(destination, first_row + first, rows);

@@ -3,6 +3,7 @@
 #include "io/json.h"
 #include "support/devices.h"
 #include "support/models.h"
+#include "weft/io/model_files.h"
 #include "weft/io/safetensors.h"
 #include "weft/ops.h"
 
@@ -46,6 +47,39 @@ class Load : public testing::Test {
   NamedTensors tensors;
   Json config;
 };
+
+// A source that cannot be mapped, as a browser's files are.
+class CopiedSource final : public ByteSource {
+ public:
+  explicit CopiedSource(const std::shared_ptr<const ByteSource>& inner)
+      : ByteSource(inner->name(), inner->size()), inner_(inner) {}
+
+  mutable size_t largest_read = 0;
+
+ private:
+  void read_range(uint64_t offset, std::span<std::byte> destination) const override {
+    largest_read = std::max(largest_read, destination.size());
+    inner_->read(offset, destination);
+  }
+
+  std::shared_ptr<const ByteSource> inner_;
+};
+
+TEST(LargeLoad, ReadsATransposedMatrixInPieces) {
+  const TempDir folder;
+  const Gpt2 saved({.vocab_size = 8, .context_length = 4, .width = 1056, .layers = 1, .heads = 33});
+  saved.save(folder.path());
+  const auto weights =
+      std::make_shared<CopiedSource>(ByteSource::from_file(folder.path() / "model.safetensors"));
+  const auto files = ModelFiles::from_sources(
+      "large", {{"config.json", ByteSource::from_file(folder.path() / "config.json")},
+                {"model.safetensors", weights}});
+  const auto loaded = load_model(*files, {.dtype = DType::f32});
+  EXPECT_LT(weights->largest_read, size_t{16} << 20);  // the feed-forward matrices have 17 MiB
+  for (const auto& [name, tensor] : saved.named_parameters()) {
+    EXPECT_TRUE(parameter(*loaded, name).to_vector() == tensor.to_vector()) << name;
+  }
+}
 
 TEST_F(Load, TakesKeysWithoutThePrefixAndSkipsMasks) {
   const Tensor expected = logits();
