@@ -6,6 +6,7 @@
 #include "weft/custom_kernel.h"
 #include "weft/device.h"
 #include "weft/error.h"
+#include "weft/generate/analysis.h"
 #include "weft/generate/batch.h"
 #include "weft/generate/chat.h"
 #include "weft/generate/generator.h"

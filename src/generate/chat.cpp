@@ -75,6 +75,11 @@ class ChatSession::State {
     if (config.max_tokens == 0) finish(FinishReason::length);
   }
 
+  bool prefill(int64_t tokens) {
+    if (done() || pipeline_) return false;
+    return guarded([&] { return window_->prefill_chunk_of(tokens_, tokens); });
+  }
+
   bool poll() {
     return done() || !pipeline_ || advance([&] { return pipeline_->ready(); });
   }
@@ -210,6 +215,7 @@ void ChatSession::send(std::string message, GenerationConfig generation) {
   state_->send(std::move(message), std::move(generation));
 }
 bool ChatSession::done() const { return state_->done(); }
+bool ChatSession::prefill(int64_t tokens) { return state_->prefill(tokens); }
 bool ChatSession::poll() { return state_->poll(); }
 ReplyText ChatSession::step() { return state_->step(); }
 ReplyText ChatSession::stop() { return done() ? ReplyText() : state_->finish(FinishReason::stop); }

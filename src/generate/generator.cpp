@@ -36,6 +36,11 @@ class TextGenerator::State {
   const GenerationResult& result() const { return result_; }
   int64_t context() const { return context_; }
 
+  bool prefill(int64_t tokens) {
+    if (done() || pipeline_->has_started()) return false;
+    return guarded([&] { return window_->prefill_chunk_of(result_.tokens, tokens); });
+  }
+
   bool poll() {
     return done() || advance([&] { return pipeline_->ready(); });
   }
@@ -73,12 +78,19 @@ class TextGenerator::State {
     return text;
   }
 
-  // Starts steps, then calls `read`. A failure leaves the device's state unknown, so it is final.
   template <class Read>
   std::invoke_result_t<Read> advance(const Read& read) {
-    try {
+    return guarded([&] {
       pipeline_->start_steps(result_.tokens);
       return read();
+    });
+  }
+
+  // A failure leaves the device's state unknown, so it is final.
+  template <class Work>
+  std::invoke_result_t<Work> guarded(const Work& work) {
+    try {
+      return work();
     } catch (...) {
       finish(FinishReason::stop);
       throw;
@@ -100,6 +112,7 @@ TextGenerator& TextGenerator::operator=(TextGenerator&&) noexcept = default;
 TextGenerator::~TextGenerator() = default;
 
 bool TextGenerator::done() const { return state_->done(); }
+bool TextGenerator::prefill(int64_t tokens) { return state_->prefill(tokens); }
 bool TextGenerator::poll() { return state_->poll(); }
 StreamedToken TextGenerator::step() { return state_->step(); }
 const GenerationResult& TextGenerator::result() const { return state_->result(); }

@@ -23,6 +23,8 @@ class TokenPipeline {
   /// Starts as many steps as it may. `tokens` are the prompt and all that take() has returned.
   void start_steps(std::span<const int32_t> tokens);
 
+  bool has_started() const { return filled_; }
+
   /// These two concern the oldest step that has been started.
   bool ready() const { return in_flight_.front().ready(); }
   GenerationStep take(int64_t position);

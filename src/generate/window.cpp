@@ -62,9 +62,15 @@ std::span<const int32_t> Window::not_yet_run(std::span<const int32_t> ids) const
 }
 
 bool Window::prefill_chunk_of(std::span<const int32_t> ids) {
+  return prefill_chunk_of(ids, prefill_chunk);
+}
+
+bool Window::prefill_chunk_of(std::span<const int32_t> ids, int64_t tokens) {
+  if (tokens < 1) fail<ArgumentError>("generate", "a pass needs at least 1 token, not {}", tokens);
+  tokens = std::min(tokens, prefill_chunk);
   ids = not_yet_run(ids);
-  if (!cache_ || std::ssize(ids) <= prefill_chunk) return false;
-  run(id_rows(ids.first(prefill_chunk)));
+  if (!cache_ || std::ssize(ids) <= tokens) return false;
+  run(id_rows(ids.first(tokens)));
   model_.device().flush();
   return true;
 }

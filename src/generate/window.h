@@ -31,6 +31,8 @@ class Window {
   Tensor fill(std::span<const int32_t> ids);
   /// Does one pass of fill()'s work ahead of it. False if only the last pass is left.
   bool prefill_chunk_of(std::span<const int32_t> ids);
+  /// The same with a pass of at most `tokens`. Throws ArgumentError unless that is positive.
+  bool prefill_chunk_of(std::span<const int32_t> ids, int64_t tokens);
 
   /// Whether the model has a cache, with room for another token.
   bool can_append() const { return cache_ && cache_->length() < size_; }

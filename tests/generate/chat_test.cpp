@@ -88,6 +88,23 @@ TEST(Chat, AReplyMayHaveSettingsOfItsOwn) {
   expect_as_fresh(model, chat.reply());
 }
 
+TEST(Chat, APromptCanBeRunAFewTokensAtATime) {
+  const Watched model(Device::cpu(), 64);
+  ChatSession chat(model, tiny_template(), short_replies(4));
+  chat.send("abcdefghij");
+  EXPECT_TRUE(chat.prefill(4) && chat.prefill(4));
+  EXPECT_FALSE(chat.prefill(4));
+  EXPECT_EQ(model.tokens_run, 8);
+  while (!chat.done()) chat.step();
+  expect_as_fresh(model, chat.reply());
+
+  TextGenerator generator(model, chat.reply().prompt, short_replies(4).generation);
+  EXPECT_TRUE(generator.prefill(5));
+  EXPECT_EQ(generator.step().step.token_id, chat.reply().tokens[0]);
+  EXPECT_FALSE(generator.prefill(1));
+  EXPECT_EQ(generator.step().step.token_id, chat.reply().tokens[1]);
+}
+
 TEST_P(ChatOnDevice, AKeptCacheGivesTheSameReplies) {
   const Watched model(device(), 300);
   ChatSession chat(model, tiny_template(), short_replies(6));

@@ -50,6 +50,8 @@ class ChatSession {
   /// stays the session's, and a seed is used as it is.
   void send(std::string message, GenerationConfig generation);
   bool done() const;
+  /// As TextGenerator::prefill().
+  bool prefill(int64_t tokens);
   /// Starts what work it can, and says whether step() would now return without waiting for a GPU.
   bool poll();
   /// Runs part of a long prompt, or waits for the next token, and returns the text that is now

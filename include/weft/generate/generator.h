@@ -36,6 +36,9 @@ class TextGenerator {
   ~TextGenerator();
 
   bool done() const;
+  /// Runs at most `tokens` of the prompt ahead of the first step, for a caller who must not be
+  /// held up by all of it. False, with nothing done, once no more than that is left.
+  bool prefill(int64_t tokens);
   /// Starts what work it can, and says whether step() would now return without waiting for a GPU.
   bool poll();
   /// Waits for the next token. Throws ArgumentError once done(). If the model or the device
