@@ -16,6 +16,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -99,5 +100,7 @@ struct Command {
 void post(const Json& message);
 /// The device that the runtime was opened on.
 const Device& runtime_device();
+/// What the device can still hold, where a limit is known: WebGPU tells of none.
+std::optional<uint64_t> memory_left();
 
 }  // namespace weft::web

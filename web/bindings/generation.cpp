@@ -32,6 +32,8 @@ std::vector<int32_t> prompt_ids(const Model& model, const Json& prompt) {
   return model.required_tokenizer().encode(prompt.as_string(), {.add_bos = true});
 }
 
+int64_t prefill_tokens() { return runtime_device().is_cpu() ? 16 : 512; }
+
 void Speedometer::count_token() {
   last_ = Clock::now();
   if (tokens_++ == 0) first_ = last_;
@@ -53,6 +55,7 @@ Task stream_completion(Call& call, std::shared_ptr<Model> model, const LanguageM
                           model->tokenizer ? &*model->tokenizer : nullptr);
   const GenerationResult& result = generator.result();
   const size_t prompt_bytes = result.text.size();
+  while (!call.cancelled() && generator.prefill(prefill_tokens())) co_await call.pause();
   while (!generator.done()) {
     co_await call.until([&] { return call.cancelled() || generator.poll(); });
     if (call.cancelled()) break;

@@ -12,6 +12,8 @@ namespace weft::web {
 GenerationConfig generation_config(const Json& options, GenerationConfig defaults = {});
 /// A prompt of ids, or of text, which gains BOS if the model asks for it.
 std::vector<int32_t> prompt_ids(const Model& model, const Json& prompt);
+/// How much of a prompt to run between waits. The CPU holds the worker up meanwhile.
+int64_t prefill_tokens();
 
 /// Times a generation from its own construction.
 class Speedometer {

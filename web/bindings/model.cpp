@@ -1,20 +1,14 @@
-// Loading and describing models, and their tokenizers.
+// Describing models, and their tokenizers.
 
 #include "model.h"
 
 #include "io/file_checks.h"
 #include "weft/io/gguf.h"
 #include "weft/io/model_summary.h"
-#include "weft/models/load.h"
 #include "weft/text/chat_template.h"
 
 namespace weft::web {
 namespace {
-
-bool has_stored_weights(const ModelFiles& files) {
-  return files.contains(gguf_file) || files.contains(weights_file) ||
-         files.contains(shard_index_file);
-}
 
 ModelSummary summarize_network(const Transformer& network) {
   ModelSummary summary;
@@ -64,26 +58,9 @@ Json describe_model(const Model& model) {
                        {"contextLength", model.network->context_length()},
                        {"vocabSize", model.network->vocab_size()},
                        {"hasTokenizer", model.tokenizer.has_value()},
-                       {"hasChatTemplate", ChatTemplate::find_source(files).has_value()},
+                       {"hasChatTemplate", own_chat_template(files).has_value()},
                        {"metadata", metadata_as_text(model, summary.metadata)},
                        {"tensors", tensors}});
-}
-
-Task load(Call& call) {
-  std::map<std::string, std::shared_ptr<const ByteSource>> sources;
-  const Json files = call["files"];
-  for (const auto& [name, file] : files.members()) sources[name] = call.bytes(file);
-  LoadOptions options{.device = runtime_device()};
-  if (!call["dtype"].is_null()) {
-    options.dtype = call["dtype"].as_string() == "f32" ? DType::f32 : DType::f16;
-  }
-  const auto model = std::make_shared<Model>();
-  model->files = ModelFiles::from_sources(call["name"].as_string(), std::move(sources));
-  model->network = load_model(*model->files, options);
-  if (Tokenizer::present_in(*model->files)) model->tokenizer = Tokenizer::load(*model->files);
-  // A GPU reports a lack of memory only once it has caught up.
-  co_await call.read(Tensor::from<float>({0}, {1}, runtime_device()));
-  co_return add_model(model);
 }
 
 Task tokenize(Call& call) {
@@ -97,7 +74,6 @@ Task detokenize(Call& call) {
   co_return tokenizer.decode(call["ids"].as<std::vector<int32_t>>());
 }
 
-const Command load_command("load", load);
 const Command tokenize_command("tokenize", tokenize);
 const Command detokenize_command("detokenize", detokenize);
 
@@ -110,6 +86,19 @@ const Tokenizer& Model::required_tokenizer() const {
                         "tokenizer.json, tokenizer.model, or vocab.json and merges.txt");
   }
   return *tokenizer;
+}
+
+bool has_stored_weights(const ModelFiles& files) {
+  return files.contains(gguf_file) || files.contains(weights_file) ||
+         files.contains(shard_index_file);
+}
+
+std::optional<std::string> own_chat_template(const ModelFiles& files) {
+  try {
+    return ChatTemplate::find_source(files);
+  } catch (const FormatError&) {
+    return std::nullopt;  // the tokenizer has warned of it
+  }
 }
 
 Json add_model(const std::shared_ptr<Model>& model) {

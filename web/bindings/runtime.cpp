@@ -1,11 +1,14 @@
 // The commands of the runtime itself.
 
+#include <algorithm>
 #include <optional>
 
 #include "call.h"
 
 namespace weft::web {
 namespace {
+
+uint64_t memory_cap = 0;
 
 std::optional<Device>& opened_device() {
   static std::optional<Device> device;
@@ -18,7 +21,8 @@ Task open_device(Call& call) {
   });
   const Device& device =
       opened_device().emplace(call["gpu"].as<bool>() ? Device::gpu() : Device::cpu());
-  device.set_max_memory(call["maxMemory"].value_or<uint64_t>(0));
+  memory_cap = call["maxMemory"].value_or<uint64_t>(0);
+  device.set_max_memory(memory_cap);
 
   const DeviceInfo& info = device.info();
   Json limits = Json::object();
@@ -50,5 +54,13 @@ const Command release_memory_command("releaseMemory", release_memory);
 }  // namespace
 
 const Device& runtime_device() { return opened_device().value(); }
+
+std::optional<uint64_t> memory_left() {
+  constexpr uint64_t wasm_limit = uint64_t{4} << 30;
+  uint64_t limit = memory_cap;
+  if (runtime_device().is_cpu() && (limit == 0 || limit > wasm_limit)) limit = wasm_limit;
+  if (limit == 0) return std::nullopt;
+  return limit - std::min(limit, runtime_device().counters().bytes_in_use);
+}
 
 }  // namespace weft::web

@@ -62,7 +62,7 @@ export class Connection {
   /** Fails every call, now and later, and stops the worker. */
   end(error = new WeftError("closed", "[weft] the runtime has been closed")): Promise<void> {
     if (!this.#end) {
-      for (const call of this.#pending.values()) call.reject(error);
+      this.#failPending(error);
       this.#end = { error, stopped: this.#link.stop() };
     }
     return this.#end.stopped;
@@ -90,6 +90,10 @@ export class Connection {
     }
   }
 
+  #failPending(error: WeftError): void {
+    for (const call of this.#pending.values()) call.reject(error);
+  }
+
   #receive(reply: Reply): void {
     if (this.#end) return;
     if ("log" in reply) {
@@ -97,15 +101,14 @@ export class Connection {
       if (onLog) onLog(reply.level, reply.log);
       else console[reply.level === "info" ? "info" : "warn"](`weft: ${reply.log}`);
     } else if ("fatal" in reply) {
-      const { code, message } = reply.fatal;
+      const { code, message, outOfMemory } = reply.fatal;
+      if (outOfMemory) this.#failPending(new WeftError("out-of-memory", message));
       void this.end(new WeftError(code, message));
       if (code === "device-lost") this.#options.onDeviceLost?.(message);
     } else if ("item" in reply) {
       this.#pending.get(reply.id)?.onItem(reply.item);
     } else if ("result" in reply) {
       this.#pending.get(reply.id)?.resolve(reply.result);
-    } else if (reply.error.code === "device-lost") {
-      this.#receive({ fatal: reply.error });
     } else {
       this.#pending.get(reply.id)?.reject(new WeftError(reply.error.code, reply.error.message));
     }

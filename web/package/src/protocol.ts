@@ -38,8 +38,8 @@ export type Reply =
   | { id: number; result: unknown }
   | { id: number; error: { code: ErrorCode; message: string } }
   | { log: string; level: "info" | "warning" }
-  /** The worker can do nothing more. */
-  | { fatal: { code: ErrorCode; message: string } };
+  /** The worker can do nothing more. A GPU that runs out of memory is lost too. */
+  | { fatal: { code: ErrorCode; message: string; outOfMemory?: boolean } };
 
 export function isBinary(value: unknown): value is Binary {
   if (value instanceof Blob || value instanceof Uint8Array) return true;

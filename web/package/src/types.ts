@@ -170,7 +170,9 @@ export interface Candidate {
 }
 
 export interface Analysis {
-  /** The text's tokens. The first has no surprisal, which is in nats. */
+  /** Whether the text had more tokens than were looked at. */
+  truncated: boolean;
+  /** The text's tokens, after BOS if the model asks for it. The first has no surprisal, which is in nats. */
   tokens: { id: number; text: string; surprisal: number | undefined }[];
   /** After each token, the likeliest next ones. */
   next: Candidate[][];
@@ -190,7 +192,7 @@ export interface Model extends Closable {
     options?: GenerateOptions,
   ): Stream<Token, Completion>;
   chat(options?: ChatOptions): Promise<Chat>;
-  /** Looks inside one pass over at most 256 tokens. `top` defaults to 10. */
+  /** Looks inside one pass over the text's first 256 tokens. `top` defaults to 10. */
   analyze(text: string, options?: { top?: number }): Promise<Analysis>;
   /** One GGUF file, with the tokenizer, that native Weft loads too. */
   save(): Promise<Blob>;

@@ -15,7 +15,8 @@ const abandonedMilliseconds = 10 * 60 * 1000;
 
 /** A later layout takes another name. */
 function root(): string {
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "weft", "downloads-1");
+  const { WEFT_CACHE_DIR: own, XDG_CACHE_HOME: shared } = process.env;
+  return join(own || join(shared || join(homedir(), ".cache"), "weft"), "downloads-1");
 }
 
 const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 32);

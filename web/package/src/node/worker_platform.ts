@@ -28,7 +28,7 @@ function openFile({ $path: path }: FilePath): Reader {
     throw unreadable(path, error);
   }
   const read = (offset: number, destination: Uint8Array) => {
-    for (let done = 0; done < destination.length; ) {
+    for (let done = 0; done < destination.length;) {
       const piece = destination.subarray(done, done + readBytes);
       const count = readSync(file, piece, 0, piece.length, offset + done);
       if (count === 0) throw new Error("the file has shrunk");
@@ -50,9 +50,6 @@ async function list(path: string): Promise<Listing> {
   }
 }
 
-/** Dawn's objects die with it, so it is held for the worker's life. */
-let dawn: unknown;
-
 async function gpu(): Promise<unknown> {
   let webgpu;
   try {
@@ -65,8 +62,7 @@ async function gpu(): Promise<unknown> {
     const advice = 'or open Weft with device: "cpu"';
     throw new WeftError("no-gpu", `[gpu] Node needs the package webgpu, which ${cause}, ${advice}`);
   }
-  Object.assign(globalThis, webgpu.globals);
-  return (dawn ??= webgpu.create([]));
+  return webgpu.create([]);
 }
 
 export const workerPlatform: WorkerPlatform = {
@@ -83,7 +79,6 @@ export function serve(platform: WorkerPlatform): void {
   const server = new Server(platform);
   port.on("message", (request: Request | "stop") => {
     if (request !== "stop") return void server.receive(request);
-    server.stop();
-    port.close();
+    void server.stop().finally(() => port.close());
   });
 }

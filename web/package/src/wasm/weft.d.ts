@@ -14,9 +14,15 @@ export interface WeftModule {
   _weft_start(call: number, requestBytes: number): number;
   _weft_resume(call: number): number;
   _weft_cancel(call: number): void;
-  connectGpu(gpu: unknown, onLost: (message: string) => void): Promise<boolean>;
+  connectGpu(
+    gpu: unknown,
+    onLost: (message: string, outOfMemory: boolean) => void,
+  ): Promise<boolean>;
   gpuProgress(): Promise<void>;
-  gpuDevice(): { destroy(): void } | undefined;
+  disconnectGpu(): Promise<void>;
 }
 
-export default function createModule(options: { host: Host; wasmBinary?: Uint8Array }): Promise<WeftModule>;
+export default function createModule(options: {
+  host: Host;
+  wasmBinary?: Uint8Array;
+}): Promise<WeftModule>;

@@ -121,21 +121,24 @@ export class Load {
       this.#report({ stage: "download", loaded, total: total && Math.max(total, loaded) });
     };
     const known = await this.#gather(folder, settings);
-    await this.#checkRoom(folder, known, weights);
+    await this.#checkEarly(folder, known, weights);
     await this.#gather(folder, weights);
     const loaded = sum(received.values());
     if (loaded > 0) this.#report({ stage: "download", loaded, total: loaded }, true);
   }
 
-  /** Refuses a model that cannot fit from its headers alone, before its weights are downloaded. */
-  async #checkRoom(folder: RemoteFolder, settings: object, weights: FileNames): Promise<void> {
-    const { result: room } = await this.#engine.run<number | null>("room");
+  /** Refuses what it can of a model before its weights are downloaded. */
+  async #checkEarly(folder: RemoteFolder, settings: object, weights: FileNames): Promise<void> {
     const bytes = sum([...weights.values()].map((file) => folder.bytesToDownload(file) ?? 0));
-    if (room === null || bytes <= room) return;
-    const heads = await this.#gather(folder, weights, (file) => folder.head(file));
-    const args = { name: folder.name, files: { ...settings, ...heads }, dtype: this.#request.dtype };
-    await this.#engine.run("checkFit", args).catch((error: WeftError) => {
-      if (error.code !== "not-found") throw error; // else a header is longer than was read
+    if (bytes === 0) return;
+    const { result: left } = await this.#engine.run<number | null>("memoryLeft");
+    const mayNotFit = left !== null && bytes > left;
+    const heads = mayNotFit ? await this.#gather(folder, weights, (file) => folder.head(file)) : {};
+    const files = { ...settings, ...heads };
+    const args = { name: folder.name, files, dtype: this.#request.dtype };
+    // A load gets as far as the first bytes that are not here, and reports those as not found.
+    await this.#engine.run(mayNotFit ? "checkFit" : "load", args).catch((error: WeftError) => {
+      if (error.code !== "not-found") throw error;
     });
   }
 

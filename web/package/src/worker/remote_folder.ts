@@ -91,7 +91,7 @@ export class RemoteFolder implements Folder {
     const { body, cancel } = await download(this.#urlOf(file), this.#options, () => {});
     const head = new Uint8Array(Math.min(size, headBytes));
     const reader = body.getReader();
-    for (let filled = 0; filled < head.length; ) {
+    for (let filled = 0; filled < head.length;) {
       const { done, value } = await reader.read();
       if (done) break;
       head.set(value.subarray(0, head.length - filled), filled);

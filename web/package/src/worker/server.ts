@@ -35,10 +35,10 @@ export class Server {
   }
 
   /** Ends all work, so that the worker can exit. */
-  stop(): void {
+  async stop(): Promise<void> {
     for (const cancellation of this.#cancellations.values()) cancellation.abort();
     this.#engine?.stop();
-    this.#engine?.module.gpuDevice()?.destroy();
+    await this.#engine?.module.disconnectGpu();
   }
 
   async #run(command: string, args: Args, options: RunOptions): Promise<Outcome> {
@@ -71,9 +71,9 @@ export class Server {
   }
 
   async #connectGpu({ module }: Engine): Promise<void> {
-    const onLost = (reason: string) => {
+    const onLost = (reason: string, outOfMemory: boolean) => {
       const message = `[gpu] the device was lost: ${reason}`;
-      this.#platform.post({ fatal: { code: "device-lost", message } });
+      this.#platform.post({ fatal: { code: "device-lost", message, outOfMemory } });
     };
     const gpu = await this.#platform.gpu();
     const failure = await module
