@@ -35,19 +35,20 @@ lint_packages='
 program:git         2.0    git                   git                 git               git
 program:shellcheck  0.9    shellcheck            ShellCheck          shellcheck        shellcheck
 llvm:clang-format   19     clang-format-19       clang19-tools-extra clang19           llvm@19
-llvm:clang-tidy     19     clang-tidy-19         clang19-tools-extra clang19           llvm@19
+llvm:clang-tidy     22     clang-tidy-22         clang-tools-extra   clang             llvm@22
 '
 download_packages='
 program:curl        7.0    curl                  curl                curl              curl
 certificates        -      ca-certificates       -                   -                 -
 '
 
-# llvm_tool NAME: its path. Other versions format and warn differently, so only 19 will do.
+# llvm_tool NAME: its path. Other versions format and warn differently, so only the table's will do.
 llvm_tool() {
-  local candidate
-  for candidate in "$1-19" "$1" {/usr/lib/llvm19,/usr/lib64/llvm19}/bin/"$1" \
-    {/opt/homebrew,/usr/local}/opt/llvm@19/bin/"$1"; do
-    if [[ $("$candidate" --version 2>/dev/null) == *'version 19.'* ]]; then
+  local candidate version
+  version=$(awk -v row="llvm:$1" '$1 == row { print $2 }' <<<"$lint_packages")
+  for candidate in "$1-$version" "$1" /usr/{lib,lib64}/"llvm$version/bin/$1" \
+    {/opt/homebrew,/usr/local}/opt/"llvm@$version/bin/$1"; do
+    if [[ $("$candidate" --version 2>/dev/null) == *"version $version."* ]]; then
       command -v "$candidate"
       return
     fi

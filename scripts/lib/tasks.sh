@@ -7,14 +7,17 @@ cores=$(getconf _NPROCESSORS_ONLN)
 task_names=() task_kinds=() task_needs=() task_commands=() task_processes=() task_reported=()
 
 # add_task KIND NAME NEEDS COMMAND...: NEEDS names the earlier tasks that must pass first. COMMAND
-# runs in a shell of its own, under `set -e`. Parts share a task by declaring the same name.
+# runs in a shell of its own, under `set -e`. Parts share a task by declaring it alike.
 add_task() {
-  local kind=$1 name=$2 needs=$3 need
-  shift 3
-  if is_task "$name"; then return; fi
+  local kind=$1 name=$2 needs=$3 command index need
+  command=$(printf '%q ' "${@:4}")
+  for index in "${!task_names[@]}"; do
+    [[ ${task_names[index]} == "$name" ]] || continue
+    [[ ${task_commands[index]} == "$command" ]] || die "two different tasks are named $name"
+    return 0
+  done
   for need in $needs; do is_task "$need" || die "$name needs $need, which is not declared yet"; done
-  task_names+=("$name") task_kinds+=("$kind") task_needs+=("$needs")
-  task_commands+=("$(printf '%q ' "$@")")
+  task_names+=("$name") task_kinds+=("$kind") task_needs+=("$needs") task_commands+=("$command")
 }
 
 is_task() { [[ " ${task_names[*]:-} " == *" $1 "* ]]; }

@@ -152,7 +152,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--program", default="clang-tidy-19")
+    parser.add_argument("--program", default="clang-tidy-22")
     args = parser.parse_args()
 
     checker = Checker(args.program, args.cache)
