@@ -56,7 +56,16 @@ std::optional<DType> parse_dtype(std::string_view name) {
 
 size_t byte_size(DType dtype, int64_t count) {
   const Traits& type = traits(dtype);
-  return type.bytes * (type.block_size == 1 ? count : ceil_div(count, type.block_size));
+  const int64_t blocks = type.block_size == 1 ? count : ceil_div(count, type.block_size);
+  if constexpr (sizeof(size_t) < sizeof blocks) {
+    // A little under 4 GiB, so that an allocator can round it up.
+    constexpr int64_t most_bytes = (int64_t{1} << 32) - (1 << 20);
+    if (blocks > most_bytes || blocks * static_cast<int64_t>(type.bytes) > most_bytes) {
+      fail<OutOfMemoryError>(
+          "tensor", "{} values of {} pass a 32-bit build's limit of 4 GiB a tensor", count, dtype);
+    }
+  }
+  return type.bytes * blocks;
 }
 
 int64_t block_size(DType dtype) { return traits(dtype).block_size; }
