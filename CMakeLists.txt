@@ -18,6 +18,11 @@ option(WEFT_EXAMPLES "Build the examples" OFF)
 option(WEFT_UNITY "Compile each folder as one translation unit" ON)
 option(WEFT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
+if(EMSCRIPTEN)
+  include(cmake/web.cmake)
+  return()
+endif()
+
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/platform.cmake)

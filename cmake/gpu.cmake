@@ -30,19 +30,7 @@ elseif(WIN32)
   target_link_libraries(weft PRIVATE bcrypt ntdll ole32 oleaut32 propsys runtimeobject userenv ws2_32)
 endif()
 
-function(weft_embed_kernels target folder namespace)
-  set(script ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
-  set(table ${PROJECT_BINARY_DIR}/generated/${target}_kernels.cpp)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.wgsl)
-  add_custom_command(
-    OUTPUT ${table}
-    COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -DOUTPUT=${table} -DNAMESPACE=${namespace} -P ${script}
-    DEPENDS ${files} ${script}
-    COMMENT "Embedding the kernels of ${target}"
-    VERBATIM)
-  target_sources(${target} PRIVATE ${table})
-endfunction()
-
+include(${CMAKE_CURRENT_LIST_DIR}/kernels.cmake)
 weft_embed_kernels(weft ${PROJECT_SOURCE_DIR}/src/backend/gpu/kernels weft::gpu)
 if(NOT CMAKE_GENERATOR MATCHES "Ninja")
   # Ninja finds the dependency through the library's path, and so compiles C++ while cargo runs.

@@ -9,14 +9,14 @@ function(weft_unite_folders target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   get_target_property(sources ${target} SOURCES)
   # Highway includes its file again for each instruction set, and the rest are large alone.
-  list(FILTER sources EXCLUDE REGEX "/(generated/.*|simd/dispatch|[a-z0-9_]*_simd|json|http|parse)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(generated/.*|fmt|simd/dispatch|[a-z0-9_]*_simd|json|http|parse)\\.cpp$")
   # WEFT_CURL replaces this file, and the rest of its folder need not be compiled again for that.
   list(FILTER sources EXCLUDE REGEX "/src/io/digest\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    string(REGEX REPLACE "/posix$" "" folder ${folder})  # too little for a unit of its own
+    string(REGEX REPLACE "/(posix|native|web)$" "" folder ${folder})  # too little for a unit of its own
     string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()

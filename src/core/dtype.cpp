@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "core/backend.h"
+#include "core/fail.h"
 #include "core/rounding.h"
 
 namespace weft {

@@ -257,7 +257,7 @@ void Scheduler::leave_row(const Sequence& sequence) {
 void Scheduler::release(Sequence& sequence) {
   if (prefilling_ == &sequence) prefilling_ = nullptr;
   leave_row(sequence);
-  const int64_t known = std::min(sequence.length, std::ssize(sequence.tokens));
+  const int64_t known = std::min<int64_t>(sequence.length, std::ssize(sequence.tokens));
   allocator_.publish(sequence.lease, std::span(sequence.tokens).first(known));
   allocator_.release(sequence.lease);
   sequence.length = 0;

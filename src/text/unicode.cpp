@@ -1,13 +1,10 @@
 #include "text/unicode.h"
 
-#include <utf8proc.h>
-
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <vector>
 
 #include "core/fail.h"
+#include "text/character_data.h"
 
 namespace weft::text {
 namespace {
@@ -15,37 +12,6 @@ namespace {
 constexpr char32_t replacement = 0xFFFD;
 
 bool is_ascii(char byte) { return static_cast<uint8_t>(byte) < 0x80; }
-
-utf8proc_category_t category(char32_t code) {
-  return utf8proc_category(static_cast<int32_t>(code));
-}
-
-int combining_class(int32_t code) { return utf8proc_get_property(code)->combining_class; }
-
-/// `text` is valid UTF-8. The marks are ordered here because utf8proc_map takes quadratic time
-/// over a long run of them.
-void append_nfc(std::string_view text, std::vector<int32_t>& codes, std::string& out) {
-  constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
-  codes.clear();
-  while (!text.empty()) {
-    const Utf8Char next = first_char(text);
-    std::array<int32_t, 8> parts{};  // a canonical decomposition has at most four
-    const auto count = utf8proc_decompose_char(static_cast<int32_t>(next.code), parts.data(),
-                                               parts.size(), options, nullptr);
-    codes.insert(codes.end(), parts.begin(), parts.begin() + count);
-    text.remove_prefix(next.size);
-  }
-  for (auto run = codes.begin(); run != codes.end();) {
-    const auto end = std::find_if(run, codes.end(), [](int32_t c) { return !combining_class(c); });
-    if (end - run > 1) {
-      std::stable_sort(
-          run, end, [](int32_t a, int32_t b) { return combining_class(a) < combining_class(b); });
-    }
-    run = end == codes.end() ? end : end + 1;
-  }
-  const auto count = utf8proc_normalize_utf32(codes.data(), std::ssize(codes), options);
-  for (utf8proc_ssize_t i = 0; i < count; ++i) out += to_utf8(static_cast<char32_t>(codes[i]));
-}
 
 }  // namespace
 
@@ -91,38 +57,37 @@ size_t valid_prefix(std::string_view text) {
 }
 
 std::string to_utf8(char32_t code) {
-  std::array<uint8_t, 4> bytes{};
-  const auto size = utf8proc_encode_char(static_cast<int32_t>(code), bytes.data());
-  return {bytes.begin(), bytes.begin() + size};
+  if (code < 0x80) return {static_cast<char>(code)};
+  const int tails = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  std::string bytes{static_cast<char>(0xFF80U >> tails | code >> 6 * tails)};
+  for (int shift = 6 * (tails - 1); shift >= 0; shift -= 6) {
+    bytes += static_cast<char>(0x80 | (code >> shift & 0x3F));
+  }
+  return bytes;
 }
 
 std::string describe_first_char(std::string_view text) {
   const Utf8Char first = first_char(text);
   if (!first.valid()) return message("the byte 0x{:02X}", unsigned{static_cast<uint8_t>(text[0])});
-  const auto kind = category(first.code);
-  const bool visible = kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_ZS;
+  const bool visible = category(first.code) <= Category::space;
   const std::string code = message("U+{:04X}", static_cast<uint32_t>(first.code));
   return visible ? message("'{}' ({})", text.substr(0, first.size), code) : code;
 }
 
 bool is_whitespace(char32_t code) {
   const auto kind = category(code);
-  return (code >= '\t' && code <= '\r') || code == 0x85 ||
-         (kind >= UTF8PROC_CATEGORY_ZS && kind <= UTF8PROC_CATEGORY_ZP);
+  return (code >= '\t' && code <= '\r') || code == 0x85 || kind == Category::space ||
+         kind == Category::line_break;
 }
 
 bool is_word_char(char32_t code) {
-  const auto kind = category(code);
   const bool joiner = code == 0x200C || code == 0x200D;
-  // Letters, marks, decimal digits and letter-like numbers are consecutive categories.
-  return (kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_NL) ||
-         kind == UTF8PROC_CATEGORY_PC || joiner;
+  return category(code) <= Category::connector || joiner;
 }
 
 std::string to_nfc(std::string_view text) {
   std::string out;
   out.reserve(text.size());
-  std::vector<int32_t> codes;
   while (!text.empty()) {
     // ASCII is already normal, except that its last letter may take the marks that follow.
     const size_t ascii = std::find_if_not(text.begin(), text.end(), is_ascii) - text.begin();
@@ -135,7 +100,7 @@ std::string to_nfc(std::string_view text) {
       if (!next.valid()) break;
       end += next.size;
     }
-    append_nfc(text.substr(settled, end - settled), codes, out);
+    append_nfc(text.substr(settled, end - settled), out);
     const size_t damaged = next.valid() ? 0 : next.size;
     out += text.substr(end, damaged);
     text.remove_prefix(end + damaged);

@@ -1,6 +1,7 @@
 // Sorting: elements become unsigned records of the same order, which Highway's quicksort takes.
 #include <hwy/contrib/sort/vqsort.h>
 
+#include <algorithm>
 #include <bit>
 #include <vector>
 
@@ -67,8 +68,12 @@ void sort_records(Record* records, int64_t n) {
     }
     return;
   }
+#if HWY_ARCH_WASM  // which has Highway's headers, but not its library
+  std::sort(records, records + n);
+#else
   thread_local const hwy::Sorter sorter;
   sorter(records, n, hwy::SortAscending());
+#endif
 }
 
 /// One row's elements as records. With indices, the key sits above the index, which breaks ties.

@@ -1,7 +1,11 @@
 #include "text/jinja/lexer.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
 
 #include "core/fail.h"
 #include "text/jinja/text.h"
@@ -228,6 +232,23 @@ std::vector<Token> tokenize(std::string_view source) {
 }
 
 std::optional<int64_t> parse_integer(std::string_view text) { return parse_all<int64_t>(text); }
-std::optional<double> parse_real(std::string_view text) { return parse_all<double>(text); }
+
+// Apple's library has no from_chars for doubles. strtod also takes blanks, a plus sign and
+// hexadecimal digits, and wants the decimal point of whatever locale the program has set.
+std::optional<double> parse_real(std::string_view text) {
+  if (text.empty() || text.front() == '+' ||
+      text.find_first_not_of("0123456789.+-eEinfatyINFATY") != nowhere) {
+    return std::nullopt;
+  }
+  std::string local(text);
+  if (const size_t point = text.find('.'); point != nowhere) {
+    local.replace(point, 1, std::localeconv()->decimal_point);
+  }
+  char* end = nullptr;
+  errno = 0;
+  const double value = std::strtod(local.c_str(), &end);
+  const bool is_out_of_range = errno == ERANGE && (value == 0 || std::isinf(value));
+  return *end == '\0' && !is_out_of_range ? std::optional(value) : std::nullopt;
+}
 
 }  // namespace weft::jinja

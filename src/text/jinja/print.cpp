@@ -1,11 +1,10 @@
 #include "text/jinja/print.h"
 
-#include <utf8proc.h>
-
 #include <charconv>
 #include <cmath>
 
 #include "core/fail.h"
+#include "text/character_data.h"
 #include "text/jinja/operators.h"
 #include "text/unicode.h"
 
@@ -44,11 +43,7 @@ void write_quoted(Text& out, const Text& string, std::string_view quote, const E
 }
 
 std::string python_escape(uint32_t code) {
-  const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(code));
-  // Separators and control characters are the last categories.
-  if (code == ' ' || (category != UTF8PROC_CATEGORY_CN && category < UTF8PROC_CATEGORY_ZS)) {
-    return "";
-  }
+  if (code == ' ' || text::category(code) < text::Category::space) return "";
   return message(code < 0x100 ? "\\x{:02x}" : code < 0x10000 ? "\\u{:04x}" : "\\U{:08x}", code);
 }
 

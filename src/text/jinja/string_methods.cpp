@@ -1,7 +1,6 @@
-#include <utf8proc.h>
-
 #include <algorithm>
 
+#include "text/character_data.h"
 #include "text/jinja/builtins.h"
 #include "text/jinja/operators.h"
 #include "text/jinja/print.h"
@@ -15,23 +14,10 @@ using Args = const Arguments&;
 
 constexpr size_t npos = std::string_view::npos;
 
-bool has_category(char32_t code, utf8proc_category_t first, utf8proc_category_t last) {
-  const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(code));
-  return category >= first && category <= last;
-}
-
-bool is_upper(char32_t code) {
-  return has_category(code, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LU);
-}
-bool is_lower(char32_t code) {
-  return has_category(code, UTF8PROC_CATEGORY_LL, UTF8PROC_CATEGORY_LL);
-}
-bool is_alpha(char32_t code) {
-  return has_category(code, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO);
-}
-bool is_digit(char32_t code) {
-  return has_category(code, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_ND);
-}
+bool is_upper(char32_t code) { return text::category(code) == text::Category::upper; }
+bool is_lower(char32_t code) { return text::category(code) == text::Category::lower; }
+bool is_alpha(char32_t code) { return text::category(code) <= text::Category::other_letter; }
+bool is_digit(char32_t code) { return text::category(code) == text::Category::digit; }
 bool is_alnum(char32_t code) { return is_alpha(code) || is_digit(code); }
 
 size_t count_if(std::string_view rest, bool (*accepts)(char32_t)) {
@@ -61,9 +47,8 @@ Value recase(Self self, Args) {
   for (std::string_view rest = self.view(); !rest.empty();) {
     const text::Utf8Char next = text::first_char(rest);
     const std::string_view bytes = take_char(rest);
-    const auto code = static_cast<utf8proc_int32_t>(next.code);
-    const utf8proc_int32_t changed = capital ? utf8proc_toupper(code) : utf8proc_tolower(code);
-    out += changed == code ? std::string(bytes) : text::to_utf8(changed);
+    const char32_t changed = capital ? text::to_upper(next.code) : text::to_lower(next.code);
+    out += changed == next.code ? std::string(bytes) : text::to_utf8(changed);
     if (style == Case::sentence) capital = false;
     if (style == Case::title) capital = !is_upper(next.code) && !is_lower(next.code);
   }
