@@ -78,6 +78,7 @@ is_present() {
     compiler) has_compiler ;;
     program:*) version_at_least "$2" "$name" --version ;;
     library:cpp-httplib) pkg-config --atleast-version="$2" "$name" 2>/dev/null || has_header httplib.h ;;
+    font:*) compgen -G "/usr/share/fonts/*/*/$name*" >/dev/null || compgen -G "/usr/share/fonts/*/$name*" >/dev/null ;;
     header:*) has_header "$name" ;;
     library:*) pkg-config --atleast-version="$2" "$name" 2>/dev/null ;;
     llvm:*) llvm_tool "$name" >/dev/null ;;

@@ -16,7 +16,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from includes import ROOT, closure_of
@@ -86,6 +86,20 @@ def read_sources(build: Path) -> Iterator[Source]:
             )
 
 
+def web_only(sources: list[Source], sysroot: Path) -> list[Source]:
+    """The sources that no native build has, with the flags that Emscripten would add."""
+    target = (
+        "--target=wasm32-emscripten",
+        f"--sysroot={sysroot}",
+        f"-isystem{sysroot}/include/compat",
+    )
+    return [
+        replace(source, flags=source.flags + target)
+        for source in sources
+        if "web" in source.path.relative_to(ROOT).parts
+    ]
+
+
 def build_order(source: Source) -> tuple[int, Path]:
     """Low layers go first, or they would see overloads from the headers of higher ones."""
     layer = layer_of(source.path, ROOT)
@@ -153,10 +167,13 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--program", default="clang-tidy-22")
+    parser.add_argument("--web-sysroot", type=Path, help="Emscripten's, if the build is the web's")
     args = parser.parse_args()
 
     checker = Checker(args.program, args.cache)
     sources = list(read_sources(args.build.resolve()))
+    if args.web_sysroot:
+        sources = web_only(sources, args.web_sysroot)
     changed = [source for source in sources if not checker.marker(source).exists()]
     batches = pack(changed)
     print(
