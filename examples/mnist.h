@@ -9,8 +9,8 @@
 inline int train_on_mnist(int argc, char** argv, void (*build)(weft::nn::Sequential&),
                           int64_t epochs) try {
   using namespace weft;
-  if (argc < 3 || argc > 4) {
-    std::cerr << "usage: " << argv[0] << " IMAGES LABELS [DEVICE]\n"
+  if (argc < 3 || argc > 5) {
+    std::cerr << "usage: " << argv[0] << " IMAGES LABELS [DEVICE [SAVE_AS]]\n"
               << "such as t10k-images-idx3-ubyte.gz and t10k-labels-idx1-ubyte.gz\n";
     return 2;
   }
@@ -33,6 +33,7 @@ inline int train_on_mnist(int argc, char** argv, void (*build)(weft::nn::Sequent
   };
   fit(net, optimizer, nn::CrossEntropyLoss(), digits,
       {.epochs = epochs, .batch_size = batch_size, .validation_split = 0.2, .callbacks = {print}});
+  if (argc > 4) nn::save_network(net, argv[4]);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";

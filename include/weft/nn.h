@@ -10,6 +10,7 @@
 #include "weft/nn/layers.h"
 #include "weft/nn/lora.h"
 #include "weft/nn/losses.h"
+#include "weft/nn/network.h"
 #include "weft/nn/norms.h"
 #include "weft/nn/sequential.h"
 #include "weft/nn/state.h"

@@ -95,12 +95,13 @@ void save(const Module& module, const std::filesystem::path& path) {
   save_safetensors(path, tensors, {{"format", "pt"}});
 }
 
-void load(Module& module, const std::filesystem::path& path) {
-  const Safetensors file(path);
+void restore(Module& module, const Safetensors& file) {
   std::vector<NamedTensor> saved;
   saved.reserve(file.tensors().size());
   for (const TensorInfo& info : file.tensors()) saved.push_back({info.name, file.read(info.name)});
   restore(file.name(), state(module), saved);
 }
+
+void load(Module& module, const std::filesystem::path& path) { restore(module, Safetensors(path)); }
 
 }  // namespace weft::nn

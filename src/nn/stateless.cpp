@@ -22,24 +22,25 @@ Lambda::Lambda(UnaryFunction function) : function_(std::move(function)) {
 }
 
 ReLU::ReLU() : Lambda(relu) {}
-LeakyReLU::LeakyReLU(double slope) : Lambda(with(leaky_relu, slope)) {}
-ELU::ELU(double alpha) : Lambda(with(elu, alpha)) {}
-GELU::GELU(GeluForm form) : Lambda(form == GeluForm::exact ? gelu : gelu_tanh) {}
+LeakyReLU::LeakyReLU(double slope) : Lambda(with(leaky_relu, slope)), slope(slope) {}
+ELU::ELU(double alpha) : Lambda(with(elu, alpha)), alpha(alpha) {}
+GELU::GELU(GeluForm form) : Lambda(form == GeluForm::exact ? gelu : gelu_tanh), form(form) {}
 SiLU::SiLU() : Lambda(silu) {}
 Sigmoid::Sigmoid() : Lambda(sigmoid) {}
 Tanh::Tanh() : Lambda(tanh) {}
-Softmax::Softmax(int axis) : Lambda(with(softmax, axis)) {}
+Softmax::Softmax(int axis) : Lambda(with(softmax, axis)), axis(axis) {}
 Softplus::Softplus() : Lambda(softplus) {}
-Flatten::Flatten(int first, int last) : Lambda(with(flatten, first, last)) {}
+Flatten::Flatten(int first, int last)
+    : Lambda(with(flatten, first, last)), first(first), last(last) {}
 
 MaxPool1d::MaxPool1d(int64_t window, const Pool1dOptions& options)
-    : Lambda(with(max_pool1d, window, options)) {}
+    : Pool(max_pool1d, window, options) {}
 MaxPool2d::MaxPool2d(Size2d window, const Pool2dOptions& options)
-    : Lambda(with(max_pool2d, window, options)) {}
+    : Pool(max_pool2d, window, options) {}
 AvgPool1d::AvgPool1d(int64_t window, const Pool1dOptions& options)
-    : Lambda(with(avg_pool1d, window, options)) {}
+    : Pool(avg_pool1d, window, options) {}
 AvgPool2d::AvgPool2d(Size2d window, const Pool2dOptions& options)
-    : Lambda(with(avg_pool2d, window, options)) {}
+    : Pool(avg_pool2d, window, options) {}
 
 Dropout::Dropout(double rate) : rate_(rate) { check_share("Dropout", "the rate", rate); }
 

@@ -28,6 +28,8 @@ class Conv : public Module {
   Conv(int64_t in, int64_t out, Size kernel, const ConvLayerOptions<Size>& options = {});
 
   Tensor operator()(const Tensor& x) const;
+  /// The stride, padding, dilation and groups.
+  const ConvOptions<Size>& geometry() const { return geometry_; }
 
   Tensor weight;  ///< (out, in / groups, kernel…)
   Tensor bias;    ///< (out); optional

@@ -21,6 +21,8 @@ class GroupNorm : public Module {
             double epsilon = 1e-5);
 
   Tensor operator()(const Tensor& x) const;
+  int64_t groups() const { return groups_; }
+  double epsilon() const { return epsilon_; }
 
   Tensor weight;  ///< (channels)
   Tensor bias;    ///< (channels); optional
@@ -40,6 +42,8 @@ class BatchNorm : public Module {
 
   /// In training mode it also updates the buffers in place, at each replay of a captured step too.
   Tensor operator()(const Tensor& x) const;
+  double epsilon() const { return epsilon_; }
+  double momentum() const { return momentum_; }
 
   Tensor weight;               ///< (channels)
   Tensor bias;                 ///< (channels); optional

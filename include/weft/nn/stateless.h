@@ -26,16 +26,19 @@ struct ReLU : Lambda {
 
 struct LeakyReLU : Lambda {
   explicit LeakyReLU(double slope = 0.01);
+  const double slope;
 };
 
 struct ELU : Lambda {
   explicit ELU(double alpha = 1);
+  const double alpha;
 };
 
 enum class GeluForm { exact, tanh };
 
 struct GELU : Lambda {
   explicit GELU(GeluForm form = GeluForm::exact);
+  const GeluForm form;
 };
 
 struct SiLU : Lambda {
@@ -52,6 +55,7 @@ struct Tanh : Lambda {
 
 struct Softmax : Lambda {
   explicit Softmax(int axis = -1);
+  const int axis;
 };
 
 struct Softplus : Lambda {
@@ -61,21 +65,36 @@ struct Softplus : Lambda {
 /// By default, merges all axes but the batch's.
 struct Flatten : Lambda {
   explicit Flatten(int first = 1, int last = -1);
+  const int first, last;
 };
 
-struct MaxPool1d : Lambda {
+/// What the pooling layers share.
+template <class Size>
+struct Pool : Lambda {
+  const Size window;
+  const PoolOptions<Size> options;
+
+ protected:
+  using Op = Tensor (*)(const Tensor&, Size, const PoolOptions<Size>&);
+  Pool(Op op, Size size, const PoolOptions<Size>& geometry)
+      : Lambda([=](const Tensor& x) { return op(x, size, geometry); }),
+        window(size),
+        options(geometry) {}
+};
+
+struct MaxPool1d : Pool<int64_t> {
   explicit MaxPool1d(int64_t window, const Pool1dOptions& options = {});
 };
 
-struct MaxPool2d : Lambda {
+struct MaxPool2d : Pool<Size2d> {
   explicit MaxPool2d(Size2d window, const Pool2dOptions& options = {});
 };
 
-struct AvgPool1d : Lambda {
+struct AvgPool1d : Pool<int64_t> {
   explicit AvgPool1d(int64_t window, const Pool1dOptions& options = {});
 };
 
-struct AvgPool2d : Lambda {
+struct AvgPool2d : Pool<Size2d> {
   explicit AvgPool2d(Size2d window, const Pool2dOptions& options = {});
 };
 
@@ -85,6 +104,7 @@ class Dropout : public Module {
   explicit Dropout(double rate = 0.5);
 
   Tensor operator()(const Tensor& x) const;
+  double rate() const { return rate_; }
 
  private:
   double rate_;
