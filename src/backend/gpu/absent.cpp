@@ -6,6 +6,8 @@ namespace weft {
 
 std::vector<DeviceInfo> gpu::list_adapters() { return {}; }
 
+void gpu::limit_submissions(const Device& /*device*/, double /*seconds*/, int /*max_queued*/) {}
+
 Device Device::gpu(const GpuOptions& /*options*/) {
   fail<DeviceError>("gpu", "this build of Weft has no GPU back end (WEFT_GPU=OFF)");
 }

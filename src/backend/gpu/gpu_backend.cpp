@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "backend/gpu/adapters.h"
 #include "backend/gpu/block_transfers.h"
 #include "backend/gpu/shader/launch.h"
 #include "core/deferral.h"
@@ -144,6 +145,10 @@ DeviceCounters GpuBackend::counters() const {
   DeviceCounters counters = context->queue.counters();
   context->pool.report(counters);
   return counters;
+}
+
+void limit_submissions(const Device& device, double seconds, int max_queued) {
+  static_cast<GpuBackend&>(device.backend()).context().queue.set_limits(seconds, max_queued);
 }
 
 }  // namespace weft::gpu

@@ -74,6 +74,7 @@ class AttentionLaunch : public Launch {
     const int64_t tiles = ceil_div(by_keys ? keys : args_.q.size(1), tiling_.rows);
     integer("keys", keys)
         .integer("first_sequence", first_sequence)
+        .divisible()
         .flops(flops_of(args_, keys, 2 + static_cast<int>(pass_)))
         .sizes({args_.q.size(0), args_.q.size(1), keys, static_cast<int>(pass_)})
         .run(args_.q.size(0) * (by_keys ? args_.k : args_.q).size(2) * tiles);

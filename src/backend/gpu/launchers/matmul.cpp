@@ -49,6 +49,7 @@ void launch_tiles(Context& context, const MatmulArgs& args, const GemmTiling& ti
       .integer("k", k)
       .integer("batches", b.size(0))
       .integer("split_size", split_size(k, tiling))
+      .divisible()
       .flops(2.0 * static_cast<double>(b.numel()) * static_cast<double>(m))
       .sizes({b.size(0) * m, n, k})
       .run(args.out.size(0) * ceil_div(m, tiling.m) * ceil_div(n, tiling.n));

@@ -28,6 +28,7 @@ Launch& add_operands(Launch& launch, const MatmulArgs& args, const Teams& teams,
       .define("LANES", teams.lanes)
       .integer("k", args.a.size(2))
       .real("epsilon", norm.epsilon)
+      .divisible()
       .sizes({args.out.size(1), args.b.size(2), args.a.size(2)});
 }
 

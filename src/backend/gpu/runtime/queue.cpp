@@ -2,19 +2,26 @@
 
 #include <algorithm>
 
+#include "backend/gpu/adapters.h"
 #include "core/fail.h"
 
 namespace weft::gpu {
 namespace {
 
 constexpr size_t max_batch_commands = 256;
-// Bounds how far the host runs ahead, and so what the driver holds for unfinished work.
-constexpr size_t max_in_flight = 32;
 // Uploads pass through host memory of the driver's, so large ones go in pieces.
 constexpr size_t max_staged_bytes = 32 << 20;
 // Small downloads, such as a token or a loss, share staging buffers of this size.
 constexpr uint64_t small_download_bytes = 256 << 10;
 constexpr size_t max_spare_staging = 8;
+
+/// Under a limit on time, what a slow bus copies within it.
+size_t staging_limit(double seconds) {
+  constexpr double bytes_a_second = 4e9;
+  if (seconds == 0) return max_staged_bytes;
+  const double bytes = std::clamp<double>(seconds * bytes_a_second, 256 << 10, max_staged_bytes);
+  return static_cast<size_t>(bytes) / 4 * 4;
+}
 
 }  // namespace
 
@@ -24,12 +31,38 @@ Queue::Queue(const DriverDevice& driver, const Capabilities& capabilities)
       work_budget_(capabilities.adapter.kind == WEFT_ADAPTER_DISCRETE ? 4e11 : 5e10),
       has_timestamps_(capabilities.has(WEFT_FEATURE_TIMESTAMPS)),
       uniforms_(
-          driver.create_buffer(WEFT_BUFFER_UNIFORM, max_batch_commands * parameter_slot_bytes)) {}
+          driver.create_buffer(WEFT_BUFFER_UNIFORM, max_batch_commands * parameter_slot_bytes)),
+      max_in_flight_(max_queued_submissions),
+      pacer_(capabilities.adapter.kind == WEFT_ADAPTER_SOFTWARE ? 1e9 : 2 * work_budget_) {}
+
+void Queue::set_limits(double seconds, size_t max_in_flight) {
+  seconds_limit_ = seconds;
+  max_in_flight_ = max_in_flight;
+}
 
 void Queue::push(const Command& command) {
-  if (commands_.size() == max_batch_commands || pending_work_ + command.work > work_budget_) {
+  const double limit = seconds_limit_;
+  const uint32_t groups = command.divisible_groups;
+  if (limit == 0 || groups == 0) return append(command, limit);
+  Command run = command;
+  for (uint32_t first = 0; first < groups; first += run.groups[0]) {
+    // Each run may teach the pacer something, so the next is sized afresh.
+    run.groups = {std::min<uint32_t>(
+                      {pacer_.groups_within(command, limit), groups - first, max_groups_an_axis}),
+                  1};
+    run.parameters[0] = first;
+    run.work = command.work * run.groups[0] / groups;
+    append(run, limit);
+  }
+}
+
+void Queue::append(const Command& command, double seconds_limit) {
+  const double seconds = seconds_limit > 0 ? pacer_.seconds_for(command) : 0;
+  if (commands_.size() == max_batch_commands || pending_work_ + command.work > work_budget_ ||
+      pending_seconds_ + seconds > seconds_limit) {
     flush();
   }
+  pending_seconds_ += seconds;
   commands_.push_back(command);
   pending_work_ += command.work;
   ++counters_.dispatches;
@@ -46,8 +79,9 @@ void Queue::synchronize() {
 }
 
 void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
-  const std::vector<Command> commands = std::exchange(commands_, {});
+  std::vector<Command> commands = std::exchange(commands_, {});
   pending_work_ = 0;
+  pending_seconds_ = 0;
   staged_bytes_ = 0;
 
   std::vector<WeftDispatch> dispatches;
@@ -61,11 +95,17 @@ void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
     parameters.insert(parameters.end(), command.parameters.begin(), command.parameters.end());
     needs_uniforms = needs_uniforms || !command.pipeline->immediates;
   }
+  while (in_flight_.size() >= max_in_flight_) {
+    driver_.pace(*in_flight_.front());
+    in_flight_.pop_front();
+  }
+  collect_times();
+
   const uint64_t parameter_bytes = 4 * parameters.size();
   if (needs_uniforms) driver_.write({uniforms_.handle(), 0, parameter_bytes}, parameters.data());
 
   Resource timestamps;
-  if (profiling_ && !commands.empty()) {
+  if (should_time(commands)) {
     timestamps = driver_.create_buffer(WEFT_BUFFER_READBACK, 16 * commands.size());
   }
   in_flight_.push_back(std::make_shared<Resource>(driver_.submit(
@@ -73,21 +113,23 @@ void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
        parameter_bytes, read_source, read_target, timestamps.handle()})));
   ++counters_.submits;
 
-  if (timestamps.handle() != 0) add_to_profile(commands, timestamps);
-  if (in_flight_.size() > max_in_flight) {
-    driver_.pace(*in_flight_.front());
-    in_flight_.pop_front();
+  if (timestamps.handle() == 0) return;
+  timed_.push_back({std::move(commands), std::move(timestamps), in_flight_.back()});
+  if (profiling_) {
+    driver_.wait(in_flight_.back()->handle());
+    collect_times();
   }
 }
 
 void Queue::upload(WeftHandle buffer, uint64_t offset, std::span<const std::byte> bytes) {
   // A write overtakes commands that are not yet submitted.
   if (!commands_.empty()) submit();
-  for (size_t done = 0; done < bytes.size(); done += max_staged_bytes) {
-    const size_t piece = std::min(max_staged_bytes, bytes.size() - done);
+  const size_t most = staging_limit(seconds_limit_);
+  for (size_t done = 0; done < bytes.size(); done += most) {
+    const size_t piece = std::min(most, bytes.size() - done);
     driver_.write({buffer, offset + done, piece}, &bytes[done]);
     staged_bytes_ += piece;
-    if (staged_bytes_ >= max_staged_bytes) {
+    if (staged_bytes_ >= most) {
       if (!in_flight_.empty()) driver_.pace(*in_flight_.back());
       submit();
     }
@@ -126,18 +168,36 @@ void Queue::set_profiling(bool enabled) {
   profiling_ = enabled;
 }
 
-void Queue::add_to_profile(std::span<const Command> commands, const Resource& timestamps) {
-  std::vector<uint64_t> ticks(2 * commands.size());
-  driver_.wait(in_flight_.back()->handle());
-  driver_.read(timestamps, std::as_writable_bytes(std::span(ticks)));
-  const double seconds_per_tick = driver_.seconds_per_tick();
-  for (size_t i = 0; i < commands.size(); ++i) {
-    std::string name = commands[i].pipeline->name;
-    if (commands[i].sizes.rank() > 0) name += " " + to_string(commands[i].sizes);
-    KernelTime& time = profile_.try_emplace(name, KernelTime{name}).first->second;
-    ++time.calls;
-    time.seconds += static_cast<double>(ticks[2 * i + 1] - ticks[2 * i]) * seconds_per_tick;
+bool Queue::should_time(std::span<const Command> commands) const {
+  if (!profiling_ && (seconds_limit_ == 0 || !has_timestamps_)) return false;
+  return std::ranges::any_of(commands, [&](const Command& command) {
+    return profiling_ || pacer_.wants_time_of(command, counters_.submits);
+  });
+}
+
+void Queue::collect_times() {
+  while (!timed_.empty() && driver_.is_done(*timed_.front().submission)) {
+    const TimedBatch batch = std::move(timed_.front());
+    timed_.pop_front();
+    std::vector<uint64_t> ticks(2 * batch.commands.size());
+    driver_.read(batch.timestamps, std::as_writable_bytes(std::span(ticks)));
+    const double seconds_per_tick = driver_.seconds_per_tick();
+    for (size_t i = 0; i < batch.commands.size(); ++i) {
+      if (ticks[2 * i + 1] < ticks[2 * i]) continue;  // the GPU's clock was reset
+      const double seconds =
+          static_cast<double>(ticks[2 * i + 1] - ticks[2 * i]) * seconds_per_tick;
+      pacer_.learn(batch.commands[i], seconds, counters_.submits);
+      if (profiling_) add_to_profile(batch.commands[i], seconds);
+    }
   }
+}
+
+void Queue::add_to_profile(const Command& command, double seconds) {
+  std::string name = command.pipeline->name;
+  if (command.sizes.rank() > 0) name += " " + to_string(command.sizes);
+  KernelTime& time = profile_.try_emplace(name, KernelTime{name}).first->second;
+  ++time.calls;
+  time.seconds += seconds;
 }
 
 std::vector<KernelTime> Queue::take_profile() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <deque>
 #include <map>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "backend/gpu/runtime/driver_device.h"
+#include "backend/gpu/runtime/pacer.h"
 #include "weft/shape.h"
 
 namespace weft::gpu {
@@ -21,6 +23,7 @@ struct Pipeline {
 
 /// The most bytes of parameters that a kernel can have, and their spacing in the uniform buffer.
 constexpr size_t parameter_slot_bytes = 256;
+constexpr int64_t max_groups_an_axis = 65535;
 
 /// One dispatch, ready to be submitted any number of times.
 struct Command {
@@ -30,6 +33,8 @@ struct Command {
   std::array<uint32_t, parameter_slot_bytes / 4> parameters;
   double work;  ///< roughly, in floating-point operations
   Shape sizes;  ///< tells a kernel's uses apart in a profile
+  /// If not 0, any run of these workgroups can be dispatched alone: parameters[0] names its first.
+  uint32_t divisible_groups = 0;
 };
 
 /// A copy on its way to a buffer that the host can read.
@@ -49,6 +54,10 @@ class Queue {
   /// What a pipeline without immediates binds after its storage buffers.
   WeftBinding parameter_binding() const { return {uniforms_.handle(), 0, parameter_slot_bytes}; }
 
+  /// The GPU time of a submission (0 is no limit), and how many may be unfinished. Unlike the
+  /// rest, this needs no lock.
+  void set_limits(double seconds, size_t max_in_flight);
+
   void push(const Command& command);
   size_t pending_commands() const { return commands_.size(); }
   void flush();
@@ -67,18 +76,32 @@ class Queue {
   const DeviceCounters& counters() const { return counters_; }
 
  private:
+  struct TimedBatch {
+    std::vector<Command> commands;
+    Resource timestamps;
+    std::shared_ptr<Resource> submission;
+  };
+
+  void append(const Command& command, double seconds_limit);
+  bool should_time(std::span<const Command> commands) const;
   void submit(const WeftBinding& read_source = {}, WeftHandle read_target = 0);
-  void add_to_profile(std::span<const Command> commands, const Resource& timestamps);
+  void collect_times();
+  void add_to_profile(const Command& command, double seconds);
 
   const DriverDevice& driver_;
   double work_budget_;
   bool has_timestamps_;
   Resource uniforms_;
+  std::atomic<double> seconds_limit_ = 0;
+  std::atomic<size_t> max_in_flight_;
+  Pacer pacer_;
 
   std::vector<Command> commands_;
   double pending_work_ = 0;
+  double pending_seconds_ = 0;
   uint64_t staged_bytes_ = 0;
   std::deque<std::shared_ptr<Resource>> in_flight_;
+  std::deque<TimedBatch> timed_;
   std::vector<Resource> spare_staging_;
 
   bool profiling_ = false;

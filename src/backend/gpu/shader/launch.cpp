@@ -11,8 +11,8 @@
 namespace weft::gpu {
 namespace {
 
-constexpr int64_t max_groups_an_axis = 65535;
-// Larger launches are folded into rows of this many groups; prelude.wgsl unfolds them.
+// Launches too large for one axis are folded into rows of this many groups; prelude.wgsl unfolds
+// them.
 constexpr int64_t folded_row_groups = 4096;
 // Handing over short batches lets the GPU start while the host is still recording.
 constexpr size_t eager_batch_commands = 24;
@@ -135,6 +135,12 @@ Launch& Launch::flops(double count) {
   return *this;
 }
 
+Launch& Launch::divisible() {
+  divisible_ = true;
+  parameters_.insert(parameters_.begin(), {"first_group", false, 0});
+  return *this;
+}
+
 Launch& Launch::sizes(const Shape& sizes) {
   sizes_ = sizes;
   return *this;
@@ -254,6 +260,7 @@ void Launch::run(int64_t groups) {
   }
 
   Command command{.pipeline = &pipeline(4 * words.size()), .work = flops_, .sizes = sizes_};
+  if (divisible_) command.divisible_groups = static_cast<uint32_t>(groups);
   std::copy(words.begin(), words.end(), command.parameters.begin());
   const int64_t row = groups <= max_groups_an_axis ? groups : folded_row_groups;
   command.groups = {static_cast<uint32_t>(row), static_cast<uint32_t>(ceil_div(groups, row))};

@@ -53,6 +53,8 @@ class Launch {
   Launch& with_matrices();
   /// Its arithmetic, where that outweighs its memory traffic.
   Launch& flops(double count);
+  /// Under a budget of time, its workgroups may be spread over several submissions.
+  Launch& divisible();
   /// Shown after the kernel's name in a profile.
   Launch& sizes(const Shape& sizes);
 
@@ -110,6 +112,7 @@ class Launch {
   std::vector<std::pair<const char*, Value>> definitions_;
   std::vector<Parameter> parameters_;
   bool uses_matrices_ = false;
+  bool divisible_ = false;
   double flops_ = 0;
   Shape sizes_;
 };

@@ -26,6 +26,7 @@ std::string Launch::source(const Dialect& dialect) const {
   definitions["HAS_F16"] = capabilities.has(WEFT_FEATURE_F16);
   definitions["SHUFFLE_WIDTH"] = capabilities.shuffle_width();
   definitions["FRAGMENT"] = uses_matrices_ ? capabilities.fragment_side() : 0;
+  definitions["DIVISIBLE"] = divisible_;
   definitions["SUBGROUP_MAX"] = capabilities.adapter.subgroup_max;
   for (const std::string& name : absent_) definitions[message("has_{}", name)] = 0;
 

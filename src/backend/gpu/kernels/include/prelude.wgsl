@@ -16,9 +16,14 @@ enable wgpu_cooperative_matrix;
 const lowest = -3.4028234e38;
 const log2_e = 1.4426950408889634;
 
-// A launch of more than 65,535 workgroups comes in rows of 4,096.
+// A launch of more than 65,535 workgroups comes in rows of 4,096. A divisible one may come as
+// several dispatches.
 fn group_index(id: vec3u) -> u32 {
+#if DIVISIBLE
+  return p.first_group + id.y * 4096u + id.x;
+#else
   return id.y * 4096u + id.x;
+#end
 }
 
 // WGSL refuses a constant infinity or NaN.
