@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/fail.h"
+#include "weft/log_level.h"
 
 namespace weft {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 struct SinkHolder {
   std::mutex mutex;
   LogSink sink;
+  std::optional<LogLevel> least = LogLevel::info;
 };
 
 // Never destroyed: a device that closes at exit may still log.
@@ -26,8 +28,14 @@ void set_log_sink(LogSink sink) {
   holder().sink = std::move(sink);
 }
 
+void set_log_level(std::optional<LogLevel> least) {
+  const std::lock_guard lock(holder().mutex);
+  holder().least = least;
+}
+
 void log_message(LogLevel level, std::string_view message) {
   std::unique_lock lock(holder().mutex);
+  if (!holder().least || level < *holder().least) return;
   const LogSink sink = holder().sink;
   lock.unlock();
   if (sink) {
