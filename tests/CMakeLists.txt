@@ -54,6 +54,12 @@ if(WEFT_GPU)
   set_property(TEST kernels APPEND PROPERTY ENVIRONMENT LP_NATIVE_VECTOR_WIDTH=128)
 endif()
 
+# The C API as strict C99, for tests/python/test_c_api.py.
+add_executable(c_client c_api/client.c)
+set_target_properties(c_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c_client PRIVATE $<$<NOT:$<C_COMPILER_ID:MSVC>>:-pedantic-errors>)
+target_link_libraries(c_client PRIVATE weft::weft weft_warnings)
+
 # The CPU kernels again, on the instruction sets that this machine would not choose.
 foreach(simd IN ITEMS avx2 baseline)
   add_test(NAME kernels_${simd} COMMAND test_kernels --gtest_brief=1 --gtest_filter=*/cpu:Cpu.*)

@@ -122,7 +122,8 @@ typedef struct weft_update {
   size_t reasoning_length;
   const int32_t* tokens;
   size_t token_count;
-  double progress; /* of a load, from 0 to 1 */
+  double progress; /* of a load: the share of its weights, from 0 to 1 */
+  uint64_t downloaded_bytes;
 } weft_update;
 
 /* A job that failed gives what it made, and from then on its error, with an update that is done. */
@@ -154,7 +155,8 @@ typedef struct weft_load_options {
   /* The rest is for files in memory, which are needed until the load is over. With `borrow` set,
    * the CPU uses weights where they lie, and they are needed for as long as the model is. */
   int32_t borrow;
-  /* Called once, when they are no longer needed, unless these options themselves are refused. */
+  /* Called once, when they are no longer needed, even on a failure, unless struct_size is at fault.
+   */
   void (*release)(void* user_data);
   void* user_data;
 } weft_load_options;

@@ -66,9 +66,9 @@ def preprocessor_flags(command: str) -> Iterator[str]:
 
 
 def files_of(unit: Path, build: Path) -> list[Path]:
-    """The project's sources in a translation unit, which may be a unity build's list of them."""
+    """The C++ sources in a translation unit, which may be a unity build's list of them."""
     if not unit.is_relative_to(build):
-        return [unit]
+        return [unit] if unit.suffix == ".cpp" else []
     return [Path(name).resolve() for name in UNITED.findall(unit.read_text(encoding="utf-8"))]
 
 

@@ -4,7 +4,7 @@
 
 bridge_manifest=$root/src/driver/native/bridge/Cargo.toml
 
-run_clang_format() { over_files '*.cpp *.h' "$(llvm_tool clang-format)" --dry-run -Werror; }
+run_clang_format() { over_files '*.c *.cpp *.h' "$(llvm_tool clang-format)" --dry-run -Werror; }
 
 run_clang_tidy() {
   "$oracle/python" "$root/scripts/lint/tidy.py" --build "$build" --cache "$cache/tidy" \
