@@ -67,14 +67,17 @@ std::vector<int64_t> read_end_ids(const GgufMetadata& metadata) {
     const GgufValue id = metadata[message("tokenizer.ggml.{}_token_id", role)];
     if (!id.is_null()) ids.push_back(id.as<int64_t>());
   }
-  constexpr int64_t sentencepiece_eos = 2;
-  if (!metadata.contains("tokenizer.ggml.eos_token_id") &&
-      metadata["tokenizer.ggml.model"].value_or("") == "llama") {
-    ids.push_back(sentencepiece_eos);
-  }
   const GgufValue vocabulary = metadata["tokenizer.ggml.tokens"];
   if (vocabulary.is_null()) return ids;
   const std::vector<std::string_view> tokens = vocabulary.as_strings();
+  // In a character tokenizer that id is an ordinary character.
+  constexpr size_t sentencepiece_eos = 2;
+  if (!metadata.contains("tokenizer.ggml.eos_token_id") &&
+      metadata["tokenizer.ggml.model"].value_or("") == "llama" &&
+      tokens.size() > sentencepiece_eos && tokens[sentencepiece_eos].starts_with('<') &&
+      tokens[sentencepiece_eos].ends_with('>')) {
+    ids.push_back(sentencepiece_eos);
+  }
   for (int64_t id = 0; id < std::ssize(tokens); ++id) {
     if (tokens[id].starts_with('<') && std::ranges::count(end_tokens, tokens[id]) > 0) {
       ids.push_back(id);
