@@ -62,9 +62,10 @@ std::vector<RowRange> row_pieces(const Shape& shape, int64_t group, int64_t piec
 }
 
 void write_rows(const Tensor& destination, int64_t first, const Tensor& rows) {
+  const Tensor place = view::narrow(destination, 0, first, rows.size(0));
+  if (!rows.device().is_cpu()) return view::copy(rows, place);
   const Tensor host = view::contiguous(rows, destination.dtype());
-  view::narrow(destination, 0, first, rows.size(0))
-      .write_bytes({host_pointer(host), byte_size(host.dtype(), host.numel())});
+  place.write_bytes({host_pointer(host), byte_size(host.dtype(), host.numel())});
 }
 
 }  // namespace weft

@@ -27,7 +27,7 @@ struct RowRange {
 std::vector<RowRange> row_pieces(const Shape& shape, int64_t group = 1,
                                  int64_t piece_elements = usual_piece_elements);
 
-/// Overwrites rows of a contiguous tensor on any device with `rows`, which are on the CPU.
+/// Overwrites rows of a contiguous tensor on any device with `rows`, which are there or on the CPU.
 void write_rows(const Tensor& destination, int64_t first, const Tensor& rows);
 
 }  // namespace weft

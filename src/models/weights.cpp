@@ -121,10 +121,13 @@ Tensor StoredWeights::rows_of(const Part& part, int64_t first, int64_t count) co
                         count);
   };
   if (part.shape.numel() <= transposed_piece_elements) return columns_of(0, part.shape[1]);
-  Tensor rows = Tensor::empty({count, part.shape[1]}, part.info->dtype);
+  Tensor rows;
   for (const RowRange& stored : row_pieces(part.info->shape)) {
-    view::copy(columns_of(stored.first, stored.count),
-               view::narrow(rows, 1, stored.first, stored.count));
+    const Tensor columns = columns_of(stored.first, stored.count);
+    if (!rows.defined()) {
+      rows = Tensor::empty({count, part.shape[1]}, columns.dtype(), columns.device());
+    }
+    view::copy(columns, view::narrow(rows, 1, stored.first, stored.count));
   }
   return rows;
 }

@@ -87,7 +87,7 @@ class StoredWeights : public WeightSource {
   /// From now on get_stacked() adds what it is asked for to `parts`, and its matrices have no
   /// values. Building a model then checks a checkpoint of any size without loading it.
   void rehearse(std::vector<Part>& parts) { rehearsed_ = &parts; }
-  /// Rows of the part's shape, on the CPU, in the stored dtype.
+  /// Rows of the part's shape, where read_rows() gives them, in the stored dtype.
   Tensor rows_of(const Part& part, int64_t first, int64_t count) const;
 
  protected:
@@ -95,8 +95,9 @@ class StoredWeights : public WeightSource {
   /// UnsupportedError for a dtype that `options` may not ask for.
   StoredWeights(std::string name, const std::vector<TensorInfo>& tensors, LoadOptions options);
 
-  /// `count` entries of the first axis from `first`, on the CPU, in the stored dtype. Map the file
-  /// where that is possible: the result is dropped once it is copied, or else kept as the weight.
+  /// `count` entries of the first axis from `first`, on the CPU or on device(), in the stored
+  /// dtype. Map the file where that is possible: the result is dropped once it is copied, or else
+  /// kept as the weight.
   virtual Tensor read_rows(const TensorInfo& tensor, int64_t first, int64_t count) const = 0;
   /// False if the format stores every matrix as (out, in), whatever WeightSpec::transposed says.
   virtual bool keeps_transposes() const { return true; }

@@ -67,5 +67,8 @@ struct Header {
 
 /// Also checks that the tensors lie within the file, apart from each other.
 Header read_header(const ByteSource& source);
+/// All that comes before the tensors' bytes, without its padding.
+std::string encode_header(const GgufMetadata& metadata, const std::vector<TensorInfo>& tensors,
+                          int version, uint32_t alignment);
 
 }  // namespace weft::gguf

@@ -26,8 +26,11 @@ uint32_t checked_type(const TensorInfo& tensor) {
   return type->id;
 }
 
-std::string encode_header(const GgufMetadata& metadata, const std::vector<TensorInfo>& tensors,
-                          int version, uint32_t alignment) {
+}  // namespace
+
+std::string gguf::encode_header(const GgufMetadata& metadata,
+                                const std::vector<TensorInfo>& tensors, int version,
+                                uint32_t alignment) {
   if (version != 2 && version != 3) {
     fail<ArgumentError>(in_gguf, "the version must be 2 or 3, not {}", version);
   }
@@ -65,8 +68,6 @@ std::string encode_header(const GgufMetadata& metadata, const std::vector<Tensor
   return bytes;
 }
 
-}  // namespace
-
 struct GgufWriter::State {
   State(const std::filesystem::path& path, std::vector<TensorInfo> infos, uint32_t boundary)
       : file(path), tensors(std::move(infos)), alignment(boundary) {}
@@ -96,7 +97,7 @@ struct GgufWriter::State {
 GgufWriter::GgufWriter(const std::filesystem::path& path, const GgufMetadata& metadata,
                        std::vector<TensorInfo> tensors, const GgufWriteOptions& options) {
   const uint32_t alignment = gguf::alignment_of(metadata);
-  const std::string header = encode_header(metadata, tensors, options.version, alignment);
+  const std::string header = gguf::encode_header(metadata, tensors, options.version, alignment);
   state_ = std::make_unique<State>(path, std::move(tensors), alignment);
   state_->file.write(header);
   state_->bytes = std::ssize(header);

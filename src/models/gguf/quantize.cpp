@@ -11,7 +11,6 @@
 #include "models/gguf/layout.h"
 #include "models/peft_config.h"
 #include "models/weights.h"
-#include "text/gguf/write.h"
 #include "weft/io/adapter_files.h"
 #include "weft/models/adapter.h"
 #include "weft/ops/elementwise.h"
@@ -22,6 +21,7 @@ namespace weft {
 namespace {
 
 namespace fs = std::filesystem;
+using gguf::Description;
 using Part = StoredWeights::Part;
 
 constexpr std::string_view in_quantize = "quantize";
@@ -57,12 +57,6 @@ void check_destination(const ModelFiles& files, const fs::path& path) {
   }
 }
 
-/// What a file holds besides the parameters.
-struct Description {
-  GgufMetadata metadata;
-  Tensor rope_divisors;
-};
-
 Description copy_description(const Gguf& file) {
   Description copy{file.metadata()};
   for (const std::string& key : file.metadata().keys()) {
@@ -74,35 +68,18 @@ Description copy_description(const Gguf& file) {
   return copy;
 }
 
-void write_end_ids(const Transformer& model, GgufMetadata& metadata) {
-  std::vector<int32_t> ids = model.end_ids();
-  for (const std::string_view role : {"eos", "eot", "eom"}) {
-    const std::string key = message("tokenizer.ggml.{}_token_id", role);
-    if (!metadata.contains(key) && !ids.empty()) metadata.set(key, static_cast<uint32_t>(ids[0]));
-    std::erase(ids, metadata[key].value_or<int64_t>(-1));
-  }
-  if (!ids.empty()) warn("GGUF holds three end ids, so {} is left out", ids.front());
-}
-
-Description describe_model(const ModelFiles& files, const Transformer& model,
-                           const fs::path& path) {
+Description describe_output(const ModelFiles& files, const Transformer& model,
+                            const fs::path& path) {
   if (files.contains(gguf_file)) {
     Description copy = copy_description(Gguf(files));
     const auto own = holds_adapter(files) ? ChatTemplate::find_source(files) : std::nullopt;
     if (own) copy.metadata.set("tokenizer.chat_template", *own);
     return copy;
   }
-  GgufMetadata metadata(files.name());
-  const Tensor divisors = gguf::write_config(model, metadata);
-  metadata.set("general.name", path.stem().string());
-  if (Tokenizer::present_in(files)) {
-    text::gguf::write_tokenizer(Tokenizer::load(files), model.vocab_size(), metadata);
-  } else {
-    warn("{} has no tokenizer, so the file will take token ids only", files.name());
-    metadata.set("tokenizer.ggml.model", "none");
-  }
-  write_end_ids(model, metadata);
-  return {metadata, divisors};
+  std::optional<Tokenizer> tokenizer;
+  if (Tokenizer::present_in(files)) tokenizer = Tokenizer::load(files);
+  return gguf::describe_model(model, tokenizer ? &*tokenizer : nullptr, files.name(),
+                              path.stem().string());
 }
 
 /// What each part becomes.
@@ -184,7 +161,7 @@ QuantizeResult quantize_model(const ModelFiles& files, const fs::path& path,
   if (holds_adapter(files)) load_adapter(*outline, files);
   const std::vector<AdaptedProjection> adapter = adapted_projections(*outline);
 
-  auto [metadata, divisors] = describe_model(files, *outline, path);
+  auto [metadata, divisors] = describe_output(files, *outline, path);
   metadata.set("general.file_type", file_type).set("general.quantization_version", uint32_t{2});
   const gguf::TensorLayout layout(Json::parse(outline->config_json(), files.name()));
   QuantizeResult result = plan_file(parts, layout, options);
