@@ -87,7 +87,7 @@ std::vector<nn::NamedTensor> Optimizer::state() const {
 
 void Optimizer::load_state(const std::vector<nn::NamedTensor>& saved) {
   nn::restore("optimizer", state(), saved);
-  impl_->control.drop_unused_scale();
+  impl_->control.adopt_state();
   refresh_half_copies();
 }
 

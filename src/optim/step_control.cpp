@@ -125,6 +125,7 @@ StepValues StepControl::advance(const std::vector<Block>& blocks) {
                     .gradient_factor = field(Field::factor),
                     .updates = field(Field::updates),
                     .enabled = field(Field::enabled)};
+  is_new_ = false;
   measure_gradients(blocks);
   choose_factor();
   if (is_mixed_) adjust_scale();
@@ -148,7 +149,9 @@ std::vector<nn::NamedTensor> StepControl::state() const {
           {"good_steps", field(Field::good_steps)}};
 }
 
-void StepControl::drop_unused_scale() {
+void StepControl::adopt_state() {
+  is_new_ = false;
+  // A state that was saved under mixed precision brings a scale that an f32 run must not use.
   if (!is_mixed_) fill(field(Field::scale), 1);
 }
 

@@ -23,10 +23,10 @@ class StepControl {
   StepValues advance(const std::vector<Block>& blocks);
 
   void set_learning_rate(double rate);
-  int64_t steps() const { return steps_.item<int64_t>(); }
+  int64_t steps() const { return is_new_ ? 0 : steps_.item<int64_t>(); }
   std::vector<nn::NamedTensor> state() const;
-  /// A state that was saved under mixed precision brings a scale that an f32 run must not use.
-  void drop_unused_scale();
+  /// Call it once state() has been overwritten.
+  void adopt_state();
 
   /// What `decode` reads, once it is on the host.
   const Tensor& status() const { return status_; }
@@ -44,9 +44,10 @@ class StepControl {
   double clip_norm_;
   int64_t growth_interval_;
   bool is_mixed_;
-  Tensor status_;  // (Field::count)
-  Tensor steps_;   // (1) i32
-  Tensor rates_;   // (steps of the schedule, 1)
+  bool is_new_ = true;  // so its count of steps needs no wait for the device
+  Tensor status_;       // (Field::count)
+  Tensor steps_;        // (1) i32
+  Tensor rates_;        // (steps of the schedule, 1)
 };
 
 }  // namespace weft::optim

@@ -71,8 +71,8 @@ TokenBatch Dataset::batch(const BatchShape& shape, uint64_t seed, int64_t step) 
                    : shuffled_batch(text_, shape, seed, step);
 }
 
-double Dataset::loss(Trainer& trainer) const {
-  return (is_chat() ? trainer.evaluate(conversations_) : trainer.evaluate(text_)).item();
+Tensor Dataset::loss(Trainer& trainer) const {
+  return is_chat() ? trainer.evaluate(conversations_) : trainer.evaluate(text_);
 }
 
 Tensor Dataset::diagnostic_ids(int64_t context) const {
@@ -98,6 +98,14 @@ std::map<std::string, double> Dataset::diagnostics(const Transformer& model,
   std::map<std::string, double> found;
   for (size_t i = 0; i < named.size(); ++i) found[named[i].name] = numbers[i];
   return found;
+}
+
+void check_length(const Dataset& training, const Dataset& held_out, int64_t context) {
+  if ((training.is_chat() || training.tokens() > context) && held_out.tokens() >= 2) return;
+  fail<ArgumentError>("train",
+                      "the data is too short: it has {} tokens to train on and {} held out, and a "
+                      "context of {} needs {} and 2",
+                      training.tokens(), held_out.tokens(), context, context + 1);
 }
 
 }  // namespace weft::train

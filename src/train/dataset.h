@@ -31,7 +31,7 @@ class Dataset {
 
   /// See shuffled_batch() and Trainer::evaluate().
   TokenBatch batch(const BatchShape& shape, uint64_t seed, int64_t step) const;
-  double loss(Trainer& trainer) const;
+  Tensor loss(Trainer& trainer) const;
   /// The means of Transformer::diagnostics(). They always come from the first few windows, or the
   /// first conversation, so that their curves show the model's change alone.
   std::map<std::string, double> diagnostics(const Transformer& model, int64_t context) const;
@@ -42,5 +42,9 @@ class Dataset {
   TokenData text_;
   std::vector<ChatExample> conversations_;
 };
+
+/// Throws ArgumentError unless there is a row to train on, and a token to predict among those held
+/// out.
+void check_length(const Dataset& training, const Dataset& held_out, int64_t context);
 
 }  // namespace weft::train

@@ -79,6 +79,11 @@ constexpr SizeClass size_classes[] = {{0, 2, 64, 64, 16, 2e-3},
                                       {50'000'000, 8, 512, 512, 64, 8e-4},
                                       {500'000'000, 12, 768, 1024, 128, 6e-4}};
 
+// A watched run on a slow device, and on any other.
+constexpr SizeClass watched_slow{0, 2, 64, 32, 8, 3e-3}, watched_fast{0, 4, 128, 64, 32, 2e-3};
+// A model below this size has learnt little that a high rate could undo.
+constexpr int64_t small_model_parameters = 10'000'000;
+
 /// What a kind of device can finish in a sitting.
 struct Reach {
   size_t size_classes;
@@ -86,8 +91,7 @@ struct Reach {
 };
 
 Reach reach_of(DeviceKind device) {
-  if (device == DeviceKind::cpu || device == DeviceKind::software_gpu)
-    return {2, 2000, 100, 128, 4, 512};
+  if (train::is_slow(device)) return {2, 2000, 100, 128, 4, 512};
   if (device == DeviceKind::discrete_gpu)
     return {std::size(size_classes), 20000, 2000, 1024, 8, 2048};
   return {3, 5000, 500, 256, 8, 1024};
@@ -103,6 +107,16 @@ int64_t heads_for(int64_t width) {
   int64_t heads = std::max<int64_t>(1, width / (width >= 256 ? 64 : 32));
   while (width % heads != 0) --heads;
   return heads;
+}
+
+void fill_sizes(TrainConfig& config, const SizeClass& size, int64_t tokens) {
+  const int64_t multiple = config.heads.value_or(1);
+  config.fill_from({.layers = size.layers,
+                    .width = (size.width + multiple - 1) / multiple * multiple,
+                    .context = fitting_context(size.context, tokens),
+                    .batch = size.batch,
+                    .lr = size.lr});
+  config.fill_from({.heads = heads_for(*config.width)});
 }
 
 }  // namespace
@@ -139,14 +153,7 @@ std::string default_bpe(uint64_t corpus_bytes) {
 void choose_sizes(TrainConfig& config, int64_t tokens, DeviceKind device) {
   size_t index = reach_of(device).size_classes - 1;
   while (tokens < size_classes[index].least_tokens) --index;
-  const SizeClass& size = size_classes[index];
-  const int64_t multiple = config.heads.value_or(1);
-  config.fill_from({.layers = size.layers,
-                    .width = (size.width + multiple - 1) / multiple * multiple,
-                    .context = fitting_context(size.context, tokens),
-                    .batch = size.batch,
-                    .lr = size.lr});
-  config.fill_from({.heads = heads_for(*config.width)});
+  fill_sizes(config, size_classes[index], tokens);
 }
 
 void choose_fine_tuning_sizes(TrainConfig& config, int64_t tokens, DeviceKind device,
@@ -178,6 +185,26 @@ void choose_schedule(TrainConfig& config, int64_t tokens, DeviceKind device) {
                     .eval_every = std::clamp<int64_t>(steps / 10, 25, 500),
                     .sample_tokens = std::min<int64_t>(*config.context, config.from ? 48 : 200)});
   config.fill_from({.save_every = config.eval_every});
+}
+
+void choose_watched_run(TrainConfig& config, int64_t tokens, DeviceKind device,
+                        const Transformer* base) {
+  config.fill_from({.eval_every = 50});
+  if (base != nullptr && base->parameter_count() >= small_model_parameters) return;
+  const SizeClass& size = is_slow(device) ? watched_slow : watched_fast;
+  if (base == nullptr) {
+    fill_sizes(config, size, tokens);
+  } else {
+    config.fill_from(
+        {.context = fitting_context(std::min(size.context, base->context_length()), tokens),
+         .batch = size.batch,
+         .lr = size.lr / 2});
+  }
+  config.validate();
+  const int64_t epoch = tokens / (*config.batch * *config.context) + 1;
+  const int64_t most_steps = base != nullptr ? 300 : is_slow(device) ? 1000 : 2000;
+  config.fill_from({.steps = std::clamp<int64_t>(20 * epoch, 200, most_steps)});
+  config.fill_from({.warmup = std::min<int64_t>(*config.steps / 10, 20)});
 }
 
 void choose_precision(TrainConfig& config, const Device& device) {

@@ -4,9 +4,15 @@
 #include <cstdint>
 
 #include "weft/device.h"
+#include "weft/models/transformer.h"
 #include "weft/train/config.h"
 
 namespace weft::train {
+
+/// Whether it is the CPU, or a GPU that the CPU stands in for.
+inline bool is_slow(DeviceKind device) {
+  return device == DeviceKind::cpu || device == DeviceKind::software_gpu;
+}
 
 /// `config` over its preset, over the defaults that depend on nothing else. With `from`, the preset
 /// loses what describes a new model.
@@ -26,6 +32,11 @@ void choose_chat_context(TrainConfig& config, int64_t longest, DeviceKind device
                          int64_t model_context);
 /// After either, fills in the schedule and the rest.
 void choose_schedule(TrainConfig& config, int64_t tokens, DeviceKind device);
+
+/// Before all of these, fills in a run that someone watches: it shows learning within seconds, and
+/// ends within minutes. `base` is the model to fine-tune, or null.
+void choose_watched_run(TrainConfig& config, int64_t tokens, DeviceKind device,
+                        const Transformer* base);
 
 /// Turns the precision into the one that the device will use, with a warning if it was asked for
 /// mixed in vain.

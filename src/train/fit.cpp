@@ -4,101 +4,19 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
-#include <map>
-#include <random>
 
 #include "core/fail.h"
-#include "core/storage.h"
-#include "train/fit_data.h"
-#include "train/fit_metrics.h"
-#include "weft/ops/layout.h"
-#include "weft/replay.h"
+#include "weft/train/fitter.h"
 
 namespace weft {
-
-using namespace fitting;
-
 namespace {
 
-struct Split {
-  Examples training;
-  std::optional<Examples> validation;
-};
-
-Split split_examples(const Examples& examples, const FitOptions& options) {
-  const Examples all = on_host("fit", examples);
-  const double share = options.validation_split;
-  if (share == 0 && options.validation) return {all, on_host("fit", *options.validation)};
-  if (share == 0) return {all};
-  if (options.validation) fail<ArgumentError>("fit", "give validation or a split, not both");
-  const int64_t count = all.inputs.size(0);
-  const int64_t held =
-      share > 0 && share < 1 ? std::llround(share * static_cast<double>(count)) : 0;
-  if (held == 0 || held == count) {
-    fail<ArgumentError>("fit", "a validation_split of {} leaves one side of {} examples empty",
-                        share, count);
-  }
-  return {{slice(all.inputs, 0, 0, -held), slice(all.targets, 0, 0, -held)},
-          Examples{slice(all.inputs, 0, -held), slice(all.targets, 0, -held)}};
-}
-
-void check_options(const FitOptions& options, int64_t count) {
+void check_options(const FitOptions& options) {
   if (options.epochs < 0) fail<ArgumentError>("fit", "epochs is negative: {}", options.epochs);
-  if (options.drop_last && options.batch_size > count) {
-    fail<ArgumentError>("fit", "drop_last leaves no batch of {} among {} examples",
-                        options.batch_size, count);
-  }
   if (std::ranges::any_of(options.callbacks, std::logical_not())) {
     fail<ArgumentError>("fit", "a callback is empty");
   }
 }
-
-// Ops check labels and ids on the host, which a replay passes by. So the extreme ones go through
-// the network first, and bad data is refused before any weight changes.
-void check_examples(const Network& network, const nn::Loss& loss, const Examples& examples,
-                    Accuracy accuracy) {
-  const Examples extremes = take_rows(examples, extreme_rows(examples), Device::cpu());
-  measure(network, loss, extremes, {.accuracy = accuracy});
-}
-
-// std::shuffle differs between standard libraries, and the engine does not.
-void shuffle_rows(std::vector<int64_t>& rows, std::mt19937_64& engine) {
-  for (size_t left = rows.size(); left > 1; --left)
-    std::swap(rows[left - 1], rows[engine() % left]);
-}
-
-/// Optimizer steps, each batch size with its own buffers and its own capture.
-class Stepper {
- public:
-  Stepper(optim::Optimizer& optimizer, Tally& tally) : optimizer_(optimizer), tally_(tally) {}
-
-  void run(const Examples& examples, std::span<const int64_t> rows) {
-    auto found = steps_.find(rows.size());
-    if (found == steps_.end()) {
-      const Examples batch = take_rows(examples, rows, optimizer_.device());
-      const auto step = [this, batch] { optimizer_.minimize([&] { return tally_.add(batch); }); };
-      found = steps_.emplace(rows.size(), Step{batch, Replay(optimizer_.device(), step)}).first;
-    } else {
-      upload(take_rows(examples.inputs, rows), found->second.batch.inputs);
-      upload(take_rows(examples.targets, rows), found->second.batch.targets);
-    }
-    found->second.replay.run();
-  }
-
- private:
-  struct Step {
-    Examples batch;
-    Replay replay;
-  };
-
-  static void upload(const Tensor& host, const Tensor& buffer) {
-    buffer.write_bytes({host_pointer(host), byte_size(host.dtype(), host.numel())});
-  }
-
-  optim::Optimizer& optimizer_;
-  Tally& tally_;
-  std::map<size_t, Step> steps_;
-};
 
 /// Every callback hears of the epoch, even after one has asked to stop.
 FitEnd consult(const std::vector<FitCallback>& callbacks, const FitHistory& history) {
@@ -121,32 +39,17 @@ std::string describe_metrics(const FitMetrics& metrics) {
 
 FitHistory fit(const Network& network, optim::Optimizer& optimizer, const nn::Loss& loss,
                const Examples& examples, const FitOptions& options) {
-  const auto [training, validation] = split_examples(examples, options);
-  check_options(options, training.inputs.size(0));
-  std::vector<int64_t> order = all_rows(training.inputs.size(0));
-  auto batches = batches_of(order, options.batch_size);  // they follow `order` as it is shuffled
-  if (options.drop_last && std::ssize(batches.back()) < options.batch_size) batches.pop_back();
-  check_examples(network, loss, training, options.accuracy);
-  if (validation) check_examples(network, loss, *validation, options.accuracy);
-
-  const ModeScope modes(*network.module);
-  Tally tally(network, loss, options.accuracy, optimizer.device());
-  Stepper stepper(optimizer, tally);
-  std::mt19937_64 engine(options.seed);
+  check_options(options);
+  Fitter fitter(network, optimizer, loss, examples, options);
   FitHistory history;
   while (std::ssize(history.epochs) < options.epochs && history.end == FitEnd::completed) {
     const auto start = std::chrono::steady_clock::now();
-    network.module->train();
-    if (options.shuffle) shuffle_rows(order, engine);
-    for (const auto rows : batches) stepper.run(training, rows);
+    for (int64_t step = 0; step < fitter.steps_per_epoch(); ++step) fitter.step();
 
     FitEpoch epoch{.number = std::ssize(history.epochs) + 1,
-                   .training = tally.take(),
+                   .training = fitter.take_metrics().result(),
                    .learning_rate = optimizer.report().result().learning_rate};
-    if (validation) {
-      epoch.validation =
-          measure(network, loss, *validation, {options.batch_size, options.accuracy});
-    }
+    if (auto validation = fitter.validate()) epoch.validation = validation->result();
     epoch.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     history.epochs.push_back(epoch);
     history.end = consult(options.callbacks, history);

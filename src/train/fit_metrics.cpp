@@ -7,6 +7,7 @@
 #include "weft/ops/in_place.h"
 #include "weft/ops/layout.h"
 #include "weft/ops/reduce.h"
+#include "weft/train/fitter.h"
 
 namespace weft {
 namespace fitting {
@@ -17,6 +18,11 @@ bool are_class_scores(const Tensor& outputs, const Tensor& targets) {
   Shape expected = targets.shape();
   expected.push_back(outputs.size(-1));
   return outputs.shape() == expected && outputs.size(-1) > 1;
+}
+
+Device device_of(const Network& network, const Tensor& inputs) {
+  const std::vector<Tensor> parameters = network.module->parameters();
+  return (parameters.empty() ? inputs : parameters.front()).device();
 }
 
 }  // namespace
@@ -81,30 +87,14 @@ Tensor Tally::add(const Examples& batch) {
   return loss;
 }
 
-FitMetrics Tally::take() {
-  const std::vector<double> sums =
-      stack({weighted_loss_, examples_, hits_, judged_}).to_vector<double>();
+Tensor Tally::take() {
+  Tensor sums = stack({weighted_loss_, examples_, hits_, judged_});
   for (const Tensor& total : {weighted_loss_, examples_, hits_, judged_}) fill(total, 0);
-  FitMetrics metrics{.loss = sums[0] / sums[1]};
-  if (sums[3] > 0) metrics.accuracy = sums[2] / sums[3];
-  return metrics;
+  return sums;
 }
 
-}  // namespace fitting
-
-using namespace fitting;
-
-namespace {
-
-Device device_of(const Network& network, const Tensor& inputs) {
-  const std::vector<Tensor> parameters = network.module->parameters();
-  return (parameters.empty() ? inputs : parameters.front()).device();
-}
-
-}  // namespace
-
-FitMetrics measure(const Network& network, const nn::Loss& loss, const Examples& examples,
-                   const MeasureOptions& options) {
+Tensor start_measure(const Network& network, const nn::Loss& loss, const Examples& examples,
+                     const MeasureOptions& options) {
   const Examples host = on_host("measure", examples);
   const Device device = device_of(network, examples.inputs);
   const ModeScope modes(*network.module);
@@ -116,6 +106,22 @@ FitMetrics measure(const Network& network, const nn::Loss& loss, const Examples&
     tally.add(take_rows(host, rows, device));
   }
   return tally.take();
+}
+
+}  // namespace fitting
+
+using namespace fitting;
+
+FitMetrics PendingMetrics::result() {
+  const std::vector<double> sums = sums_.result().to_vector<double>();
+  FitMetrics metrics{.loss = sums[0] / sums[1]};
+  if (sums[3] > 0) metrics.accuracy = sums[2] / sums[3];
+  return metrics;
+}
+
+FitMetrics measure(const Network& network, const nn::Loss& loss, const Examples& examples,
+                   const MeasureOptions& options) {
+  return PendingMetrics(start_measure(network, loss, examples, options)).result();
 }
 
 Tensor predict(const Network& network, const Tensor& inputs, int64_t batch_size) {

@@ -28,8 +28,8 @@ class Tally {
 
   /// Returns the batch's loss. It can be captured.
   Tensor add(const Examples& batch);
-  /// Waits for the metrics of the batches since the last call.
-  FitMetrics take();
+  /// The sums of the batches since the last call, for PendingMetrics.
+  Tensor take();
 
  private:
   Accuracy accuracy_for(const Tensor& outputs, const Tensor& targets) const;
@@ -41,5 +41,9 @@ class Tally {
   Tensor weighted_loss_;
   Tensor examples_, hits_, judged_;  // i32
 };
+
+/// measure() without its wait: the result is Tally::take()'s.
+Tensor start_measure(const Network& network, const nn::Loss& loss, const Examples& examples,
+                     const MeasureOptions& options);
 
 }  // namespace weft::fitting

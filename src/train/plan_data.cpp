@@ -48,16 +48,6 @@ fs::path token_cache_for(const TrainConfig& config) {
   return error ? fs::path(*config.out) / ".tokens" : shared;
 }
 
-void check_length(const Plan& plan) {
-  const int64_t context = plan.record.config.context.value_or(1);
-  const int64_t train_tokens = plan.train_data.tokens(), val_tokens = plan.val_data.tokens();
-  if ((plan.train_data.is_chat() || train_tokens > context) && val_tokens >= 2) return;
-  fail<ArgumentError>("train",
-                      "the data is too short: it has {} tokens to train on and {} held out, and a "
-                      "context of {} needs {} and 2",
-                      train_tokens, val_tokens, context, context + 1);
-}
-
 Dataset read_text(const Plan& plan, const Corpus& corpus) {
   return Dataset(cached_tokens(corpus, plan.tokenizer, token_cache_for(plan.record.config)));
 }
@@ -118,7 +108,7 @@ void read_datasets(Plan& plan, const Corpora& corpora, const ModelFiles* base, D
   if (!corpora.val_data) {
     plan.val_data = plan.train_data.hold_out(*config.val_fraction, *config.val_tokens);
   }
-  check_length(plan);
+  check_length(plan.train_data, plan.val_data, config.context.value_or(1));
 }
 
 }  // namespace weft::train

@@ -213,7 +213,7 @@ class TrainingRun::State {
     std::vector<StepMetrics> rows = collect(0);
     stopwatch_.stop(summary().steps);
     if (!evaluates) return log(rows);
-    const double loss = plan_.val_data.loss(trainer_);
+    const double loss = plan_.val_data.loss(trainer_).item();
     if (std::isfinite(loss)) rows.back().val_loss = loss;
     trainer_.between_steps([&] {
       rows.back().extra.merge(plan_.val_data.diagnostics(*plan_.model, *config().context));
@@ -231,7 +231,7 @@ class TrainingRun::State {
     save_checkpoint(nullptr);
   }
 
-  double finite_loss(const Dataset& data) { return check_finite(data.loss(trainer_)); }
+  double finite_loss(const Dataset& data) { return check_finite(data.loss(trainer_).item()); }
 
   double check_finite(double loss) {
     if (!std::isfinite(loss)) diverge("loss", message("after step {}", summary().steps));

@@ -30,11 +30,19 @@ bool names_part_of(std::string_view pattern, const std::string& name) {
   return true;
 }
 
+/// Blocks are numbered, so this leaves the embeddings, the final norm and the head.
+bool is_outside_blocks(std::string_view name) {
+  return std::ranges::adjacent_find(name, [](char first, char second) {
+           return first == '.' && second >= '0' && second <= '9';
+         }) == name.end();
+}
+
 /// Returns whether any parameter matched.
 bool freeze_matching(const Transformer& model, std::string_view pattern) {
   bool matched = false;
   for (const auto& [name, parameter] : model.named_parameters()) {
-    if (!names_part_of(pattern, name)) continue;
+    const bool is_embedding = pattern == "embeddings" && is_outside_blocks(name);
+    if (!is_embedding && !names_part_of(pattern, name)) continue;
     set_requires_grad(parameter, false);
     matched = true;
   }

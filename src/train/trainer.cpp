@@ -112,8 +112,7 @@ class Trainer::State {
         model_(model),
         optimizer_(optimizer),
         options_(options),
-        dropout_(options.seed, model.device()),
-        first_draw_(dropout_.state()) {
+        dropout_(options.seed, model.device()) {
     const auto [rows, context] = options.batch;
     if (rows < 1 || options.micro_batch.value_or(1) < 1) {
       fail<ArgumentError>(trainer, "a batch and a micro-batch need at least one row");
@@ -220,7 +219,7 @@ class Trainer::State {
     if (!pass_) pass_.emplace(model_, optimizer_, BatchShape{micro_batch, batch.shape.context});
 
     // Each step has a stream of its own, so there is no state to save. Stream 0 made the weights.
-    Generator::State draw = first_draw_;
+    Generator::State draw = Generator(options_.seed).state();
     draw.back() = static_cast<uint32_t>(steps + 1);
     dropout_.set_state(draw);
     const GeneratorScope drawing(dropout_);
@@ -242,7 +241,6 @@ class Trainer::State {
   optim::Optimizer& optimizer_;
   TrainerOptions options_;
   Generator dropout_;
-  Generator::State first_draw_;
   std::optional<Pass> pass_;
   std::optional<Replay> update_;
 };
