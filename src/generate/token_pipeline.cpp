@@ -7,6 +7,7 @@ namespace weft {
 TokenPipeline::TokenPipeline(const LanguageModel& model, Window& window,
                              std::span<const int32_t> prompt, const GenerationConfig& config)
     : device_(model.device()),
+      listener_(dynamic_cast<const PickListener*>(&model)),
       steps_left_(config.max_tokens),
       window_(window),
       sampler_(config, prompt, model.vocab_size(), device_) {}
@@ -23,6 +24,7 @@ void TokenPipeline::start_steps(std::span<const int32_t> tokens) {
     } else {
       return;
     }
+    if (listener_ != nullptr) listener_->on_pick();
     in_flight_.emplace_back(sampler_.details());
     device_.flush();
     --steps_left_;

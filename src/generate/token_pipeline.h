@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "generate/pick_listener.h"
 #include "generate/sampler.h"
 #include "generate/window.h"
 #include "weft/replay.h"
@@ -33,7 +34,8 @@ class TokenPipeline {
   void decode();
 
   Device device_;
-  int64_t steps_left_;  // to start
+  const PickListener* listener_;  // the model, if it is one
+  int64_t steps_left_;            // to start
   bool filled_ = false;
   Window& window_;
   Sampler sampler_;
