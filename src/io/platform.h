@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "core/environment.h"
@@ -32,7 +33,11 @@ class File {
   File(const std::filesystem::path& path, Mode mode, std::string name = "");
   static File standard_input();
   File(File&& other) noexcept { *this = std::move(other); }
-  File& operator=(File&& other) noexcept;
+  File& operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    std::swap(name_, other.name_);
+    return *this;
+  }
   ~File();
 
   const std::string& name() const { return name_; }
@@ -40,10 +45,12 @@ class File {
 
   /// Reads on from the last read(), and returns the count: 0 at the end.
   size_t read(std::span<std::byte> destination);
-  /// Fills all of `destination`. Safe from several threads.
+  /// Fills all of `destination`. Safe from several threads, but not to be mixed with read().
   void read_at(uint64_t offset, std::span<std::byte> destination) const;
   /// A copy-on-write mapping that may outlive the file; null if the system refuses.
   std::shared_ptr<std::byte> map(uint64_t offset, size_t count) const;
+  /// Hands the file over, as a descriptor of the C library that the caller closes.
+  int release_for_reading();
 
   void write(std::span<const std::byte> bytes);
   void truncate();

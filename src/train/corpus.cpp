@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
 #include <utility>
 
 #include "core/fail.h"
@@ -24,8 +25,9 @@ constexpr std::string_view blanks = " \t\r\n";
 class TextReader {
  public:
   explicit TextReader(const fs::path& path)
-      : name_(platform::File(path, platform::File::Mode::read).name()),  // says why it cannot open
-        file_(gzopen(name_.c_str(), "rb"), gzclose) {
+      : name_(path.string()),
+        file_(gzdopen(platform::File(path, platform::File::Mode::read).release_for_reading(), "rb"),
+              gzclose) {
     if (!file_) fail<IoError>(name_, "cannot read");
   }
 
@@ -34,8 +36,9 @@ class TextReader {
     std::string block(block_bytes, '\0');
     const int count = gzread(file_.get(), block.data(), block_bytes);
     int status = Z_OK;
-    const char* problem = gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) fail<IoError>(name_, "cannot read: {}", problem);
+    gzerror(file_.get(), &status);
+    if (status == Z_ERRNO)
+      fail<IoError>(name_, "cannot read: {}", std::generic_category().message(errno));
     if (status != Z_OK) fail<FormatError>(name_, "the gzip data is damaged or cut short");
     block.resize(count);
     return count == 0 ? decoder_.finish() : decoder_.push(block);

@@ -148,7 +148,7 @@ void Downloader::fetch_blob(const RemoteFile& file, const fs::path& blob) {
   partial.sync();
   const uint64_t size = partial.size();
   partial = platform::File();
-  fs::rename(partial_path, blob, error);
+  error = platform::replace_file(partial_path, blob);
   if (error) fail<IoError>(blob.string(), "cannot write: {}", error.message());
   report(file, size, true);
 }

@@ -60,15 +60,11 @@ File File::standard_input() {
   return file;
 }
 
-File& File::operator=(File&& other) noexcept {
-  std::swap(descriptor_, other.descriptor_);
-  std::swap(name_, other.name_);
-  return *this;
-}
-
 File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
+
+int File::release_for_reading() { return std::exchange(descriptor_, -1); }
 
 void File::fail_to(std::string_view action) const {
   const int code = errno;
