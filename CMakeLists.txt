@@ -26,6 +26,7 @@ endif()
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/platform.cmake)
+include(cmake/systems.cmake)
 include(cmake/unity.cmake)
 
 file(GLOB_RECURSE weft_sources CONFIGURE_DEPENDS src/*.cpp)

@@ -1,10 +1,12 @@
 // A tile's butterflies, compiled for a few instruction sets and chosen at run time.
+#include <hwy/detect_compiler_arch.h>
+
 #include "backend/cpu/primitives.h"
 #include "backend/cpu/simd/targets.h"
 #include "sci/fft/tile.h"
 
 // Highway has no vectors of doubles for wasm or 32-bit Arm.
-#if defined(__wasm__) || defined(__arm__)
+#if HWY_ARCH_WASM || HWY_ARCH_ARM_V7
 #define HWY_COMPILE_ONLY_SCALAR
 #endif
 #undef HWY_TARGET_INCLUDE

@@ -40,11 +40,11 @@ const SimdPrimitives* table() {
       expand_blocks,
       block_dot,
       philox_blocks,
-      HWY_TARGET == HWY_AVX3   ? "AVX-512"
-      : HWY_TARGET == HWY_AVX2 ? "AVX2"
-      : HWY_TARGET == HWY_NEON ? "NEON"
-      : HWY_TARGET == HWY_WASM ? "WASM SIMD"
-                               : "no SIMD",
+      HWY_TARGET == HWY_AVX3              ? "AVX-512"
+      : HWY_TARGET == HWY_AVX2            ? "AVX2"
+      : (HWY_TARGET & WEFT_ANY_NEON) != 0 ? "NEON"
+      : HWY_TARGET == HWY_WASM            ? "WASM SIMD"
+                                          : "no SIMD",
   };
   return &primitives;
 }

@@ -60,7 +60,8 @@ struct BF16 {
 
 struct F16 {
   using Stored = uint16_t;
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || (HWY_TARGET == HWY_NEON && HWY_ARCH_ARM_A64)
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || \
+    ((HWY_TARGET & WEFT_ANY_NEON) != 0 && HWY_ARCH_ARM_A64)
   using Halves = hn::Rebind<hwy::float16_t, Floats>;
   static HWY_INLINE Vector load(const uint16_t* from) {
     return hn::PromoteTo(floats, hn::BitCast(Halves(), hn::LoadU(half_words, from)));
