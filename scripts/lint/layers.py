@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from includes import ROOT, Include, includes_of
+from portability import portability_faults
 
 # A folder under src/ may include itself and those before it.
 LAYERS = [
@@ -56,6 +57,7 @@ def fault_of(file: Path, include: Include, root: Path) -> str | None:
 
 
 def faults(root: Path) -> Iterator[str]:
+    yield from portability_faults(root)
     files = [file for top in ("include", "src") for file in (root / top).rglob("*")]
     for file in sorted(file for file in files if file.suffix in (".h", ".cpp")):
         name = file.relative_to(root)

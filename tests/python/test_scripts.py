@@ -87,6 +87,9 @@ def test_replaces_an_old_rust(start, tmp_path):
         ("include/weft/io/a.h", "<vector>", None),
         ("include/weft/io/a.h", '"io/json.h"', "a public header"),
         ("include/weft/a.h", "<fmt/core.h>", "a public header"),
+        ("src/io/posix/a.cpp", "<unistd.h>", None),
+        ("src/io/a.cpp", "<unistd.h>", "a.cpp:1: unistd.h belongs in a posix/"),
+        ("apps/weft/a.cpp", "<vector>\n#ifdef _WIN32", "a.cpp:2: _WIN32 belongs in"),
     ],
 )
 def test_layering(tmp_path, file, included, complaint):
