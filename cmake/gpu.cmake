@@ -7,15 +7,23 @@ endif()
 set(WEFT_CARGO_DIR ${PROJECT_BINARY_DIR}/cargo CACHE PATH "Where cargo builds the driver")
 
 set(bridge ${PROJECT_SOURCE_DIR}/src/driver/native/bridge)
+set(bridge_folder ${WEFT_CARGO_DIR})
+set(cargo_target "")
+if(WEFT_RUST_TARGET)
+  string(APPEND bridge_folder /${WEFT_RUST_TARGET})
+  set(cargo_target --target ${WEFT_RUST_TARGET})
+elseif(CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "A cross build of the GPU back end needs cargo's target in WEFT_RUST_TARGET")
+endif()
 set(bridge_library
-    ${WEFT_CARGO_DIR}/release/${CMAKE_STATIC_LIBRARY_PREFIX}weft_bridge${CMAKE_STATIC_LIBRARY_SUFFIX})
+    ${bridge_folder}/release/${CMAKE_STATIC_LIBRARY_PREFIX}weft_bridge${CMAKE_STATIC_LIBRARY_SUFFIX})
 set(bridge_stamp ${PROJECT_BINARY_DIR}/bridge.stamp)
 file(GLOB bridge_sources CONFIGURE_DEPENDS ${bridge}/Cargo.* ${bridge}/src/*.rs)
 add_custom_command(
   OUTPUT ${bridge_stamp}
   BYPRODUCTS ${bridge_library}
   COMMAND ${WEFT_CARGO} build --release --locked --manifest-path ${bridge}/Cargo.toml --target-dir
-          ${WEFT_CARGO_DIR}
+          ${WEFT_CARGO_DIR} ${cargo_target}
   COMMAND ${CMAKE_COMMAND} -E touch ${bridge_stamp}
   DEPENDS ${bridge_sources}
   COMMENT "Building the wgpu driver"

@@ -79,6 +79,7 @@ is_present() {
     program:*) version_at_least "$2" "$name" --version ;;
     library:cpp-httplib) pkg-config --atleast-version="$2" "$name" 2>/dev/null || has_header httplib.h ;;
     font:*) compgen -G "/usr/share/fonts/*/*/$name*" >/dev/null || compgen -G "/usr/share/fonts/*/$name*" >/dev/null ;;
+    file:*) [[ -f $name ]] ;;
     header:*) has_header "$name" ;;
     library:*) pkg-config --atleast-version="$2" "$name" 2>/dev/null ;;
     llvm:*) llvm_tool "$name" >/dev/null ;;
