@@ -27,14 +27,16 @@ MAX_KERNEL_BYTES = 16_000
 
 
 def source_faults(file: Path, root: Path) -> Iterator[tuple[int, str]]:
+    text = file.read_text(encoding="utf-8")
     for include in includes_of(file, root):
         if include.path:
             is_portable = include.path.parent.name not in PLATFORM_FOLDERS
         else:
-            is_portable = PORTABLE_HEADER.fullmatch(include.name) is not None
+            is_optional = f"__has_include(<{include.name}>)" in text
+            is_portable = is_optional or PORTABLE_HEADER.fullmatch(include.name) is not None
         if not is_portable:
             yield include.line, include.name
-    for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), start=1):
+    for number, line in enumerate(text.splitlines(), start=1):
         if match := UNPORTABLE_NAME.search(line.partition("//")[0]):
             yield number, match[0]
 
