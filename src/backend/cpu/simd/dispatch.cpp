@@ -58,6 +58,7 @@ namespace {
 HWY_EXPORT(table);
 
 const SimdPrimitives* choose_table() {
+#if !HWY_ARCH_WASM  // which has one target, and not Highway's library
   const char* const setting = std::getenv("WEFT_CPU_SIMD");
   const std::string_view limit = setting != nullptr ? setting : "";
   if (limit == "avx2") {
@@ -67,6 +68,7 @@ const SimdPrimitives* choose_table() {
   } else if (!limit.empty()) {
     warn("WEFT_CPU_SIMD is ignored: it must be avx2 or baseline");
   }
+#endif
   return HWY_DYNAMIC_DISPATCH(table)();
 }
 
