@@ -129,7 +129,8 @@ addToLibrary({
     },
 
     // `onLost(message, outOfMemory)` is called once, when the device becomes unusable.
-    async connect(gpu, onLost) {
+    // Emscripten cannot copy an async method that is written in short.
+    connect: async function (gpu, onLost) {
       const adapter = await gpu?.requestAdapter({ powerPreference: "high-performance" });
       if (!adapter) return false;
       const limits = [
@@ -150,7 +151,7 @@ addToLibrary({
       return true;
     },
 
-    async disconnect() {
+    disconnect: async function () {
       const { gpu } = weftDriver;
       if (!gpu) return;
       gpu.onLost = undefined;
