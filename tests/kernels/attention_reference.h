@@ -68,6 +68,14 @@ struct Reference {
   int64_t keys_ = args_.k.size(1), key_heads_ = args_.k.size(2);
 };
 
+inline bool is_software(const Device& device) {
+  return device.info().kind == DeviceKind::software_gpu;
+}
+
+/// A head width that matrix units take, for tests of something else. A software adapter compiles
+/// each variant of those kernels several times faster for a narrow head.
+inline int64_t matrix_width(const Device& device) { return is_software(device) ? 16 : 64; }
+
 /// The f16 forms on a GPU also round queries and probabilities to f16.
 inline double tolerance_for(DType dtype) {
   return (dtype == DType::f16 ? 5 : 2) * tolerance_of(dtype);

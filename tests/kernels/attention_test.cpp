@@ -66,8 +66,12 @@ class Attention : public KernelTest {
 WEFT_ON_EVERY_DEVICE(Attention);
 
 TEST_P(Attention, HeadWidths) {
+  // A software adapter compiles the widest matrix kernels for minutes. CachedAttention runs the
+  // forward one there.
+  const int64_t widest_f16 = is_software(device()) && GetParam() == "full" ? 64 : 128;
   for (const int64_t width : {8, 20, 64, 128}) {
     for (const DType dtype : {f32, f16}) {
+      if (dtype == f16 && width > widest_f16) continue;
       check(
           {.queries = 70, .keys = 70, .heads = 1, .key_heads = 1, .width = width, .dtype = dtype});
     }
@@ -103,12 +107,14 @@ TEST_P(Attention, KeyMasks) {
   for (const bool causal : {true, false}) {
     check({.batch = 3, .queries = 90, .keys = 90, .causal = causal, .masked = true});
   }
-  check({.batch = 3, .queries = 2, .keys = 90, .width = 64, .dtype = f16, .masked = true});
+  const int64_t width = matrix_width(device());
+  check({.batch = 3, .queries = 2, .keys = 90, .width = width, .dtype = f16, .masked = true});
 }
 
 TEST_P(Attention, Dropout) {
   check({.batch = 2, .queries = 67, .keys = 75, .heads = 4, .dropout = 0.25});
-  check({.queries = 20, .keys = 70, .width = 64, .dtype = f16, .masked = true, .dropout = 0.1});
+  const int64_t width = matrix_width(device());
+  check({.queries = 20, .keys = 70, .width = width, .dtype = f16, .masked = true, .dropout = 0.1});
 }
 
 TEST_P(Attention, LargeScoresWithoutALogSumExp) {
@@ -130,12 +136,13 @@ TEST_P(Attention, HalfScoresThatKeepRising) {
 }
 
 TEST_P(Attention, OperandsAndGradientsMayBeThirdsOfOneTensor) {
+  const int64_t width = matrix_width(device());
   for (const DType dtype : {f32, f16}) {
-    const Shape fused = {2, 21, 3, 2, 64};
+    const Shape fused = {2, 21, 3, 2, width};
     const Tensor qkv = input(fused, dtype);
     const Tensor d_qkv = output(fused, dtype);
     const auto third = [](const Tensor& x, int i) { return view::select(x, 2, i); };
-    AttentionArgs args = arguments({.batch = 2, .queries = 21, .width = 64, .dtype = dtype});
+    AttentionArgs args = arguments({.batch = 2, .queries = 21, .width = width, .dtype = dtype});
     args.q = third(qkv, 0);
     args.k = third(qkv, 1);
     args.v = third(qkv, 2);

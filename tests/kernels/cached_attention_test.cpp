@@ -123,6 +123,7 @@ TEST_P(CachedAttention, AnyDtypeAndView) {
       for (const Layout layout : {padded, aligned}) {
         check({.lengths = {60, 3},
                .queries = queries,
+               .width = matrix_width(device()),
                .cache = dtype,
                .dtype = dtype,
                .layout = layout});
