@@ -1,8 +1,8 @@
 """Runs clang-tidy over every C++ source of the build, in batches and with a cache.
 
-clang-tidy spends nearly all its time walking system headers. So many sources are included into one
-translation unit, and a source that passed is not checked again until it, a project header that it
-reaches, the flags or the checks change.
+Most of a small source's time goes into parsing system headers. So many sources are included into
+one translation unit, and a source that passed is not checked again until it, a project header that
+it reaches, the flags or the checks change.
 """
 
 import argparse

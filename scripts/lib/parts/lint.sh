@@ -24,9 +24,11 @@ run_cargo_fmt() {
 
 run_clippy() {
   need_rust_linters
-  # The release profile shares its build scripts and macros with the build.
-  cargo clippy --manifest-path "$bridge_manifest" --target-dir "$build/cargo" \
-    --release --locked --quiet -- -D warnings
+  # `cargo clippy` would compile every dependency again. This takes them from the build, and makes
+  # another type of library so as to leave the build's own alone.
+  RUSTC_WORKSPACE_WRAPPER=$(command -v clippy-driver) cargo rustc --crate-type lib \
+    --manifest-path "$bridge_manifest" --target-dir "$build/cargo" --release --locked --quiet \
+    -- -D warnings
 }
 
 part_lint() {

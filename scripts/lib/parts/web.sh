@@ -39,7 +39,7 @@ part_web() {
   task prettier npm-install web_run prettier
   task tsc web-build web_run typecheck --workspaces
   task wasm-tests 'web-build build' run_web_tests
-  task package-tests 'web-build build lavapipe' run_web_tests --workspace package
+  task npm-tests 'web-build build lavapipe' run_web_tests --workspace package
   task site-tests 'web-build build lavapipe' run_web_tests --workspace site
   idle_task web-tidy wasm run_web_tidy
 }
