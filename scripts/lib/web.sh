@@ -35,6 +35,7 @@ need_node_modules() {
 }
 
 # build_wasm [-DNAME=VALUE...]
+# shellcheck disable=SC2120  # scripts/test passes settings
 build_wasm() {
   local build=$web_build
   use_emscripten
