@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { open } from "weft";
-import { tinyModels } from "../test-support/models.js";
+import { storyText } from "../test-support/models.js";
 import { weft } from "../test-support/native.js";
 import { randomText } from "./random_text.js";
 
@@ -58,11 +58,19 @@ function revealingTokenizer(patterns, normalizer = null) {
   });
 }
 
-/** The package loads a tokenizer only with weights, so any will do. */
+// The package loads a tokenizer only with weights, and any will do.
+const run = join(scratch, "run");
+fs.writeFileSync(join(scratch, "story"), storyText(100));
+weft(
+  ...["train", "--data", join(scratch, "story"), "--out", run, "--cache-dir", scratch],
+  ...["--arch", "gpt2", "--layers", 1, "--heads", 1, "--width", 8, "--context", 8, "--steps", 1],
+  ...["--sample-tokens", 0],
+);
+
 async function load(tokenizer) {
   const folder = fs.mkdtempSync(join(scratch, "model-"));
   for (const file of ["config.json", "model.safetensors"]) {
-    fs.copyFileSync(join(tinyModels().gpt2, file), join(folder, file));
+    fs.copyFileSync(join(run, "last", file), join(folder, file));
   }
   fs.writeFileSync(join(folder, "tokenizer.json"), tokenizer);
   return { folder, model: await runtime.loadModel(folder) };

@@ -31,7 +31,8 @@ addToLibrary({
 
   // One character or escape, as members of a set. `single` tells a character from a property.
   $translateToken__deps: ["$refusePattern"],
-  $translateToken: ({ take }) => {
+  $translateToken: (reader) => {
+    const { take } = reader; // Emscripten loses a function that unpacks its parameter
     const single = (code) => ({ members: `\\u{${code.toString(16)}}`, single: true });
     let match;
     if ((match = take(/\\([pP])(?:\{(\^?)([^}]*)\}|([A-Z]))/y))) {
