@@ -45,7 +45,7 @@ void bind_chat_session(nb::module_& module) {
           },
           "model"_a, "template"_a, "system"_a.none(), "config"_a, "variables"_a,
           nb::keep_alive<1, 2>(), no_gil)
-      .def("send", &ChatSession::send, no_gil)
+      .def("send", nb::overload_cast<std::string>(&ChatSession::send), no_gil)
       .def("done", &ChatSession::done)
       .def(
           "step", [](ChatSession& self) { return self.step().content; }, no_gil)
