@@ -32,7 +32,7 @@ const splits = {
     String.raw`'(?i:[sdmt]|ll)|${word}+\p{L}++|\p{N}++1|(?>\s+) |\s++$|\s*[\r\n]|\s`,
   ],
   "scripts, ranges and escapes": [
-    String.raw`\p{Han}+|[\u3040-\u30ff]+|[!-/:-@\[-\]]\w|\d+?\d|\P{^Greek}|\x{1F642}|[\t\v-]|\W\W`,
+    String.raw`\p{Han}+|[\u3040-\u30ff]+|[!-/:-@\[-\]]\w|\d+?\d|\p{Greek}\P{^L}|\x{1F642}|[\t\v-]|\W\W`,
   ],
   "anchors and flags": [String.raw`^.|.$|\A..|..\z|(?<=a)b|(?i)[j-l]+|é|[^a-z]{3}`],
   "empty matches": [String.raw`\p{Lu}*`],
