@@ -1,6 +1,6 @@
 # The library and web/bindings as weft.wasm, with the ES module weft.js that loads it.
 
-option(WEFT_WEB_QUICK_LINK "Skip the optimiser's pass over the whole wasm, and keep its names" OFF)
+option(WEFT_WEB_NAMES "Keep the names of functions in the wasm, for stack traces" OFF)
 
 set(CMAKE_BUILD_TYPE MinSizeRel)
 include(${CMAKE_CURRENT_LIST_DIR}/toolchain.cmake)
@@ -68,7 +68,14 @@ target_link_options(
   weft_web
   PRIVATE
   ${scripts}
-  $<$<BOOL:${WEFT_WEB_QUICK_LINK}>:-O1 --profiling-funcs>
+  $<$<BOOL:${WEFT_WEB_NAMES}>:--profiling-funcs>
+  # Higher levels run Binaryen's slow optimiser, and the wasm is small enough without it.
+  -O1
+  # conda-forge ships this variant of libc, which is optimised too. The other takes a minute to build.
+  -nolibc
+  -lc-debug
+  -ldlmalloc
+  -lnoexit
   -fwasm-exceptions
   -msimd128
   --no-entry

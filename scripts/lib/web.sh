@@ -36,11 +36,11 @@ need_node_modules() {
 
 # build_wasm [-DNAME=VALUE...]
 # shellcheck disable=SC2120  # scripts/test passes settings
+# shellcheck disable=SC2120  # scripts/test passes settings
 build_wasm() {
   local build=$web_build
   use_emscripten
-  CMAKE_TOOLCHAIN_FILE=$emscripten/cmake/Modules/Platform/Emscripten.cmake \
-    configure -DWEFT_WEB_QUICK_LINK=OFF "$@"
+  CMAKE_TOOLCHAIN_FILE=$emscripten/cmake/Modules/Platform/Emscripten.cmake configure "$@"
   build_target weft_web
 }
 

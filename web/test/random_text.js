@@ -2,7 +2,9 @@
 // of every supported engine and library agree.
 
 const fragments = [
-  ..."'s 'S 'ſ 't 'RE 've 'Ll 'd 'M k K \u212a ab abab İ ß ǅ É é ς 1 1234567 ² Ⅳ ٣ _ - .".split(" "),
+  ..."'s 'S 'ſ 't 'RE 've 'Ll 'd 'M k K \u212a ab abab İ ß ǅ É é ς 1 1234567 ² Ⅳ ٣ _ - .".split(
+    " ",
+  ),
   ..."   \t\n\n\r\v\f\x1c\x85\xa0\u1680\u180e\u2003\u200b\u200d\u2028\u2029\u3000\ufeff\ufffd",
   ...["\r\n", "  \n ", "e\u0301", "\u1112\u1161\u11ab", "\u212b", "🙂", "\u{10ffff}", "\ue000"],
 ];

@@ -40,7 +40,7 @@ addToLibrary({
       };
       const pattern = splitPatterns.get(key);
       let lastEnd = -1;
-      for (let from = 0; from < text.length; ) {
+      for (let from = 0; from < text.length;) {
         pattern.lastIndex = from;
         const match = pattern.exec(text);
         if (!match) break;
