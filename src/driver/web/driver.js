@@ -2,8 +2,7 @@
 //
 // Nothing here can wait. The host opens the device beforehand with connectGpu(), and awaits
 // gpuProgress() whenever a poll says that work is pending. layout.cpp holds the structs' offsets.
-/* global addToLibrary, Module, HEAPU8, HEAPU32, UTF8ToString, stringToUTF8, stringToNewUTF8, _free,
-   WeftGpu, weftDriver */
+/* global WeftGpu, weftDriver */
 
 addToLibrary({
   // An open GPUDevice, and the objects that handles name.
