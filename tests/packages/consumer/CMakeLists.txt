@@ -6,8 +6,13 @@ enable_testing()
 if(URL)
   include(FetchContent)
   # Laid out as in a checkout, Weft's sources are found in the compiler cache.
-  FetchContent_Declare(weft GIT_REPOSITORY ${URL} GIT_TAG main SOURCE_DIR ${CLONE}
-                                               BINARY_DIR ${CLONE}/build)
+  FetchContent_Declare(
+    weft
+    GIT_REPOSITORY ${URL}
+    GIT_TAG main
+    SOURCE_DIR ${CLONE}
+    BINARY_DIR ${CLONE}/build
+    PATCH_COMMAND ${CMAKE_COMMAND} -E make_directory ${CLONE}/build)
   FetchContent_MakeAvailable(weft)
   get_property(targets DIRECTORY ${weft_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
   file(WRITE ${PROJECT_BINARY_DIR}/targets.txt "${targets}")
