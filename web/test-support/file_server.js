@@ -1,4 +1,4 @@
-import { createReadStream, statSync } from "node:fs";
+import { createReadStream, existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { pipeline } from "node:stream";
@@ -13,7 +13,7 @@ const types = {
 };
 
 function sendFile(file, request, response) {
-  const stats = statSync(file, { throwIfNoEntry: false });
+  const stats = existsSync(file) ? statSync(file) : undefined;
   if (!stats?.isFile()) return response.writeHead(404).end();
   response.writeHead(200, {
     "Content-Type": types[extname(file)] ?? "application/octet-stream",
