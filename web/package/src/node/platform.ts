@@ -8,6 +8,7 @@ import { messageOf, WeftError } from "../errors.js";
 import type { Args, Reply } from "../protocol.js";
 import type { Platform } from "../runtime.js";
 import { isHubName, urlSource, type Locate } from "../sources.js";
+import { newGpuFlag, stopBeforeExit } from "./exit.js";
 import { spool } from "./spool.js";
 
 /** Node cannot read a Blob without waiting, so a small one is copied and a larger one spooled. */
@@ -44,8 +45,11 @@ async function carry<T>(args: Args, use: (args: Args) => Promise<T>): Promise<T>
 }
 
 function startWorker(script: URL, receive: (reply: Reply) => void): WorkerLink {
+  const gpuFlag = newGpuFlag();
   // Flags such as --input-type would stop the worker from starting.
-  const worker = new Worker(script, { execArgv: [] });
+  const worker = new Worker(script, { execArgv: [], workerData: gpuFlag });
+  const forget = stopBeforeExit(gpuFlag, () => worker.postMessage("stop"));
+  worker.once("exit", forget);
   const fail = (cause: string) =>
     receive({ fatal: { code: "internal", message: `[weft] the worker ${cause}` } });
   const exited = new Promise<void>((done) => worker.once("exit", () => done()));

@@ -3,11 +3,12 @@ import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { parentPort, type MessagePort } from "node:worker_threads";
+import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import { messageOf, WeftError } from "../errors.js";
 import type { FilePath, Reader, Request } from "../protocol.js";
 import type { Listing, WorkerPlatform } from "../worker/platform.js";
 import { Server } from "../worker/server.js";
+import { delayExit } from "./exit.js";
 import { diskStore } from "./store.js";
 
 const port = parentPort as MessagePort;
@@ -51,6 +52,7 @@ async function list(path: string): Promise<Listing> {
 }
 
 async function gpu(): Promise<unknown> {
+  delayExit(workerData);
   let webgpu;
   try {
     webgpu = await import("webgpu");
