@@ -6,6 +6,7 @@
 
 #include "call.h"
 #include "host.h"
+#include "weft/train/run.h"
 
 namespace weft::web {
 namespace {
@@ -44,6 +45,7 @@ std::string_view error_code(const std::exception& error) {
     return "device-lost";
   }
   if (what.starts_with(message("[{}]", arguments_name))) return "argument";
+  if (is_a<DivergenceError>(error)) return "diverged";
   if (is_a<FormatError>(error)) return "format";
   if (is_a<UnsupportedError>(error)) return "unsupported";
   if (is_a<NotFoundError>(error)) return "not-found";

@@ -5,7 +5,7 @@ namespace {
 
 Task generate_text(Call& call) {
   const auto model = call.object<Model>(call["model"]);
-  return stream_completion(call, model, *model->network);
+  return stream_completion<TextGenerator>(call, *model, *model->network, token_json);
 }
 
 const Command generate_command("generate", generate_text);
@@ -47,32 +47,9 @@ Json Speedometer::added_to(Json result) const {
   return result;
 }
 
-Task stream_completion(Call& call, std::shared_ptr<Model> model, const LanguageModel& network,
-                       TokenDetails add_details) {
-  Speedometer speed;
-  const std::vector<int32_t> prompt = prompt_ids(*model, call["prompt"]);
-  TextGenerator generator(network, prompt, generation_config(call["options"]),
-                          model->tokenizer ? &*model->tokenizer : nullptr);
-  const GenerationResult& result = generator.result();
-  const size_t prompt_bytes = result.text.size();
-  while (!call.cancelled() && generator.prefill(prefill_tokens())) co_await call.pause();
-  while (!generator.done()) {
-    co_await call.until([&] { return call.cancelled() || generator.poll(); });
-    if (call.cancelled()) break;
-    const auto [step, text] = generator.step();
-    speed.count_token();
-    Json token =
-        Json::object({{"id", step.token_id}, {"text", text}, {"probability", step.probability}});
-    if (add_details) add_details(token);
-    call.emit(token);
-  }
-  generator.stop();
-  const std::vector<int32_t> tokens(result.tokens.begin() + std::ssize(prompt),
-                                    result.tokens.end());
-  co_return speed.added_to(Json::object({{"text", result.text.substr(prompt_bytes)},
-                                         {"tokens", tokens},
-                                         {"promptTokens", prompt},
-                                         {"finishReason", to_string(result.finish_reason)}}));
+Json token_json(const StreamedToken& token) {
+  return Json::object(
+      {{"id", token.step.token_id}, {"text", token.text}, {"probability", token.step.probability}});
 }
 
 }  // namespace weft::web

@@ -29,12 +29,33 @@ class Speedometer {
   int64_t tokens_ = 0;
 };
 
-/// Adds to a Token what else is known of it.
-using TokenDetails = std::function<void(Json& token)>;
+/// A Token of types.ts.
+Json token_json(const StreamedToken& token);
 
-/// Streams Tokens for the call's `prompt` and `options`, and gives a Completion. `model` lends
-/// its tokenizer, and `network` must outlive the call.
-Task stream_completion(Call& call, std::shared_ptr<Model> model, const LanguageModel& network,
-                       TokenDetails add_details = {});
+/// Streams what `describe` makes of each token for the call's `prompt` and `options`, and gives a
+/// Completion. `model` lends its tokenizer. It and `writer` are parts of the call's objects.
+template <class Generator, class Writer, class Describe>
+Task stream_completion(Call& call, const Model& model, const Writer& writer, Describe describe) {
+  Speedometer speed;
+  const std::vector<int32_t> prompt = prompt_ids(model, call["prompt"]);
+  Generator generator(writer, prompt, generation_config(call["options"]),
+                      model.tokenizer ? &*model.tokenizer : nullptr);
+  const GenerationResult& result = generator.result();
+  const size_t prompt_bytes = result.text.size();
+  while (!call.cancelled() && generator.prefill(prefill_tokens())) co_await call.pause();
+  while (!generator.done()) {
+    co_await call.until([&] { return call.cancelled() || generator.poll(); });
+    if (call.cancelled()) break;
+    call.emit(describe(generator.step()));
+    speed.count_token();
+  }
+  generator.stop();
+  const std::vector<int32_t> tokens(result.tokens.begin() + std::ssize(prompt),
+                                    result.tokens.end());
+  co_return speed.added_to(Json::object({{"text", result.text.substr(prompt_bytes)},
+                                         {"tokens", tokens},
+                                         {"promptTokens", prompt},
+                                         {"finishReason", to_string(result.finish_reason)}}));
+}
 
 }  // namespace weft::web

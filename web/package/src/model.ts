@@ -11,7 +11,7 @@ export interface AddedModel {
   info: api.ModelInfo;
 }
 
-export class ModelHandle extends Handle implements Omit<api.Model, "save"> {
+export class ModelHandle extends Handle implements api.Model {
   readonly info: api.ModelInfo;
 
   constructor(connection: Connection, { handle, info }: AddedModel) {
@@ -60,5 +60,12 @@ export class ModelHandle extends Handle implements Omit<api.Model, "save"> {
     });
     for (const token of analysis.tokens) token.surprisal ??= undefined; // JSON has only null
     return analysis;
+  }
+
+  async save(): Promise<Blob> {
+    const pieces: Blob[] = [];
+    const onItem = (bytes: Uint8Array<ArrayBuffer>) => pieces.push(new Blob([bytes]));
+    await this.connection.call("save", { model: this.handle }, { onItem });
+    return new Blob(pieces, { type: "application/octet-stream" });
   }
 }

@@ -1,8 +1,11 @@
 import * as check from "./check.js";
 import { checkedOptions } from "./check.js";
 import { Connection, type StartWorker } from "./connection.js";
+import { council } from "./council.js";
+import { classifyDigits } from "./digits.js";
 import { ModelHandle, type AddedModel } from "./model.js";
 import { toSource, type Locate } from "./sources.js";
+import { train } from "./training.js";
 import type * as api from "./types.js";
 
 /** What the main thread does differently in a page and under Node. */
@@ -37,7 +40,7 @@ function abortable<T>(work: Promise<T>, signal: AbortSignal | undefined): Promis
   });
 }
 
-class RuntimeHandle implements Omit<api.Runtime, "train" | "classifyDigits" | "council"> {
+class RuntimeHandle implements api.Runtime {
   readonly device: api.DeviceInfo;
   readonly #connection: Connection;
   readonly #platform: Platform;
@@ -63,9 +66,21 @@ class RuntimeHandle implements Omit<api.Runtime, "train" | "classifyDigits" | "c
       .then(async (added) => {
         const model = new ModelHandle(this.#connection, added);
         if (signal?.aborted) await model.close();
-        return model as unknown as api.Model;
+        return model;
       });
     return abortable(loading, signal);
+  }
+
+  train(text: string | Blob, options?: api.TrainOptions): Promise<api.Training> {
+    return train(this.#connection, text, options);
+  }
+
+  classifyDigits(files: api.DigitFiles, options?: api.DigitOptions): Promise<api.DigitClassifier> {
+    return classifyDigits(this.#connection, files, options);
+  }
+
+  council(members: readonly api.Model[]): Promise<api.Council> {
+    return council(this.#connection, members);
   }
 
   memory(): Promise<{ deviceBytes: number; wasmBytes: number }> {
@@ -86,7 +101,7 @@ export async function openOn(platform: Platform, options?: api.OpenOptions): Pro
   const connection = new Connection(platform.startWorker, { ...options });
   try {
     const device = await connection.call<api.DeviceInfo>("start", args);
-    return new RuntimeHandle(connection, platform, device) as unknown as api.Runtime;
+    return new RuntimeHandle(connection, platform, device);
   } catch (error) {
     await connection.end();
     throw error;

@@ -9,6 +9,7 @@ export type ErrorCode =
   | "not-found"
   | "network"
   | "argument"
+  | "diverged" // a training loss is not finite
   | "closed"
   | "internal";
 
@@ -254,11 +255,19 @@ export interface DigitStep {
   accuracy?: number;
 }
 
+export interface PredictOptions {
+  /** Of the picture, in pixels. Default: it is square. */
+  width?: number;
+  /** Whether to crop, scale and centre it as MNIST's digits were. Default: true; else it is 28 × 28. */
+  prepare?: boolean;
+}
+
 export interface DigitClassifier extends Closable {
   readonly examples: { training: number; heldOut: number };
+  /** Trains for `epochs` more, by default 1, which may be a fraction. */
   run(options?: { epochs?: number } & Cancellable): Stream<DigitStep, DigitStep | undefined>;
-  /** The ten probabilities for 28 × 28 pixels, from 0 for paper to 255 for ink. */
-  predict(pixels: Uint8Array): Promise<number[]>;
+  /** The ten probabilities for rows of pixels, from 0 for paper to 255 for ink. */
+  predict(pixels: Uint8Array, options?: PredictOptions): Promise<number[]>;
   /** A held-out example. */
   example(index: number): Promise<{ pixels: Uint8Array; label: number }>;
 }
@@ -269,14 +278,15 @@ export interface CouncilToken extends Token {
   weights: number[];
 }
 
-export interface Council {
+/** Closing a member closes it too. */
+export interface Council extends Closable {
   generate(prompt: string, options?: GenerateOptions): Stream<CouncilToken, Completion>;
 }
 
 export interface Runtime extends Closable {
   readonly device: DeviceInfo;
   loadModel(source: ModelSource, options?: LoadOptions): Promise<Model>;
-  /** Sets up the training of a GPT on a text, of which the last tenth is held out. */
+  /** Sets up the training of a GPT on a text, whose end is held out: a tenth at most. */
   train(text: string | Blob, options?: TrainOptions): Promise<Training>;
   classifyDigits(files: DigitFiles, options?: DigitOptions): Promise<DigitClassifier>;
   /** Models tuned from one ancestor with `freezeEmbeddings`, which then write together. */
