@@ -27,12 +27,17 @@ run_web_tidy() {
     --program "$(llvm_tool clang-tidy)" --web-sysroot "$emscripten/cache/sysroot"
 }
 
+# Declares `emscripten`, which brings Node where that is missing, and `npm-install`.
+with_node_modules() {
+  download emscripten need_emscripten
+  task npm-install emscripten with_lock "$web_build/npm.lock" need_node_modules
+}
+
 part_web() {
   package_tables+=("$browser_packages" "$lint_packages")
   with_lavapipe
   with_build weft_cli
-  download emscripten need_emscripten
-  task npm-install emscripten with_lock "$web_build/npm.lock" need_node_modules
+  with_node_modules
   task wasm emscripten with_lock "$web_build/build.lock" build_wasm -DWEFT_WARNINGS_AS_ERRORS=ON
   task web-build 'wasm npm-install' with_lock "$web_build/build.lock" build_web_packages
   task eslint npm-install web_run eslint

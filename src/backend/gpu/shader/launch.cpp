@@ -238,13 +238,13 @@ const Pipeline& Launch::pipeline(size_t parameter_bytes) {
   const std::string wgsl = source({.immediates = immediates,
                                    .standard = capabilities.has(WEFT_FEATURE_STANDARD_WGSL),
                                    .unrolled = capabilities.adapter.kind != WEFT_ADAPTER_SOFTWARE});
-  save_standard_source();
   uint32_t writable_mask = 0;
   for (size_t i = 0; i < bindings_.size(); ++i)
     writable_mask |= uint32_t{bindings_[i].writable} << i;
   Resource compiled = context_.driver.create_pipeline(
       {kernel_, wgsl.c_str(), static_cast<uint32_t>(bindings_.size()), writable_mask,
        static_cast<uint32_t>(parameter_bytes), immediates, uses_matrices_});
+  save_standard_source();
   Pipeline pipeline{std::move(compiled), kernel_, immediates};
   return context_.pipelines.emplace(std::move(key), std::move(pipeline)).first->second;
 }
