@@ -188,7 +188,7 @@ def main() -> None:
                 sys.exit(f"the error is over {TOLERANCES[dtype]}, so nothing was timed")
 
         flags = ["--device", args.device, "--dtype", "f16", "--repeats", args.repeats, "--json"]
-        report = run_json(args.weft, "bench", folder, *flags)
+        report = run_json(args.weft, "bench", folder, "--depth", args.depth, *flags)
         rates = [report[test]["tokens_per_second"] for test in ("prefill", "decode")]
         speeds = [Speed("Weft f16", report["device"], *rates)]
         if not args.no_llama:

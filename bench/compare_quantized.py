@@ -49,7 +49,7 @@ def measure(args: argparse.Namespace, path: Path, shape: str, mix: str) -> dict[
     result: dict[str, Any] = {"model": f"{shape} {mix}", "file_bytes": path.stat().st_size}
     if args.check:
         result["logit_error"] = max(logit_error(args, path, n) for n in CHECKED_LENGTHS)
-    flags = ["--device", args.device, "--repeats", args.repeats, "--json"]
+    flags = ["--device", args.device, "--repeats", args.repeats, "--depth", args.depth, "--json"]
     if args.requests > 1:
         flags += ["--requests", args.requests]
     result["weft"], result["weft_resident_bytes"] = run_measured(args.weft, "bench", path, *flags)

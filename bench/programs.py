@@ -54,6 +54,7 @@ def time_llama(args: argparse.Namespace, path: Path, warm_up: tuple[int, int]) -
         on_cpu = args.device == "cpu"
         repeats = args.repeats + (0 if on_cpu else discarded)
         flags = ["-p", prefill, "-n", decode, "-r", repeats, "-fa", 1, "-o", "json"]
+        flags += ["-d", args.depth] if decode else []
         flags += ["-dev", "none"] if on_cpu else ["-ngl", 99]
         (test,), resident = run_measured(args.llama_bench, "-m", path, *flags)
         device = test["cpu_info"] if on_cpu or not test["gpu_info"] else test["gpu_info"]
@@ -76,4 +77,5 @@ def common_arguments(description: str | None, repeats: int) -> argparse.Argument
 
 def add_llama_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--llama-bench", default="llama-bench", help="llama.cpp's llama-bench")
+    parser.add_argument("--depth", type=int, default=0, help="tokens in the cache before decoding")
     parser.add_argument("--no-llama", action="store_true", help="do not time llama.cpp")

@@ -18,6 +18,8 @@ class Bench final : public Command {
     flags.option("--prefill", options_.prefill_tokens, "Tokens to prefill (default: 512)")
         .at_least(0);
     flags.option("--decode", options_.decode_tokens, "Tokens to decode (default: 128)").at_least(0);
+    flags.option("--depth", options_.depth, "Decode after N tokens in the cache (default: 0)")
+        .at_least(0);
     flags.option("--requests", options_.requests, "Also decode N requests at once, beside one")
         .at_least(1)
         .at_most(1024);

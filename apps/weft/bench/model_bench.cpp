@@ -22,8 +22,9 @@ GenerationConfig exactly(int64_t tokens) {
 }
 
 Json time_tokens(const Device& device, int64_t tokens, int repeats,
-                 const std::function<void()>& work) {
-  const Timing timing = measure(work, repeats, warm_up_seconds);
+                 const std::function<void()>& work, const std::function<void()>& prepare = {}) {
+  const Timing timing = measure(work, repeats, warm_up_seconds, prepare);
+  if (prepare && !device.is_cpu()) prepare();
   const uint64_t before = device.counters().dispatches;
   if (!device.is_cpu()) work();
   const auto count = static_cast<double>(tokens);
@@ -35,9 +36,14 @@ Json time_tokens(const Device& device, int64_t tokens, int repeats,
                        {"dispatches", device.counters().dispatches - before}});
 }
 
-Json time_prefill(const Transformer& model, int64_t tokens, int repeats) {
+std::vector<int32_t> scattered_ids(const Transformer& model, int64_t tokens) {
   std::vector<int32_t> ids(tokens);
   for (int64_t i = 0; i < tokens; ++i) ids[i] = static_cast<int32_t>(i * 7919 % model.vocab_size());
+  return ids;
+}
+
+Json time_prefill(const Transformer& model, int64_t tokens, int repeats) {
+  const std::vector<int32_t> ids = scattered_ids(model, tokens);
   return time_tokens(model.device(), tokens, repeats,
                      [&] { last_logits(model, ids, tokens).to_vector(); });
 }
@@ -46,6 +52,20 @@ Json time_decode(const Transformer& model, int64_t tokens, int repeats) {
   GenerationConfig config = exactly(tokens);
   config.context = tokens;
   return time_tokens(model.device(), tokens, repeats, [&] { generate(model, {0}, config); });
+}
+
+// The clock starts when the prompt's own token arrives, with the next few steps only just begun.
+Json time_decode_at(const Transformer& model, int64_t depth, int64_t tokens, int repeats) {
+  GenerationConfig config = exactly(tokens + 1);
+  config.context = depth + tokens;
+  std::optional<TextGenerator> generator;
+  const auto decode = [&] {
+    while (!generator->done()) generator->step();
+  };
+  return time_tokens(model.device(), tokens, repeats, decode, [&] {
+    generator.emplace(model, scattered_ids(model, depth), config);
+    generator->step();
+  });
 }
 
 // From the first prompt, of one token, to the last new token.
@@ -127,8 +147,13 @@ Json bench_model(const Transformer& model, const ModelBenchOptions& options) {
                               {"dtype", to_string(model.parameters().front().dtype())},
                               {"repeats", options.repeats}});
   if (prefill > 0) report.set("prefill", time_prefill(model, prefill, options.repeats));
-  if (decode > 0) report.set("decode", time_decode(model, decode, options.repeats));
-  report.set("memory", memory_use(model, std::max(prefill, decode)));
+  if (decode > 0 && options.depth > 0) {
+    report.set("depth", options.depth);
+    report.set("decode", time_decode_at(model, options.depth, decode, options.repeats));
+  } else if (decode > 0) {
+    report.set("decode", time_decode(model, decode, options.repeats));
+  }
+  report.set("memory", memory_use(model, std::max(prefill, options.depth + decode)));
   if (options.requests > 0) {
     report.set("requests", time_requests(model, options.requests, decode, options.repeats));
   }

@@ -8,6 +8,7 @@ namespace weft::cli {
 struct ModelBenchOptions {
   int64_t prefill_tokens = 512;  ///< these two are cut to the context; 0 leaves that part out
   int64_t decode_tokens = 128;
+  int64_t depth = 0;  ///< tokens that are in the cache before decoding is timed
   int64_t long_run_tokens = 0;
   int64_t requests = 0;  ///< also decodes this many at once, and one, in a batch
   int repeats = 5;

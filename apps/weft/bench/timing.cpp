@@ -12,12 +12,17 @@ double seconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-Timing measure(const std::function<void()>& work, int repeats, double warm_up) {
+Timing measure(const std::function<void()>& work, int repeats, double warm_up,
+               const std::function<void()>& prepare) {
+  const auto run = [&] {
+    if (prepare) prepare();
+    return seconds_of(work);
+  };
   // The first run is mostly compilation, during which a GPU falls to its idle clock.
-  work();
-  while (warm_up > 0) warm_up -= seconds_of(work);
+  run();
+  while (warm_up > 0) warm_up -= seconds_of(run);
   std::vector<double> times(repeats);
-  for (double& time : times) time = seconds_of(work);
+  for (double& time : times) time = run();
   std::ranges::sort(times);
   return {(times[(repeats - 1) / 2] + times[repeats / 2]) / 2, times.front(), times.back()};
 }

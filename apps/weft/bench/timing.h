@@ -15,7 +15,8 @@ struct Timing {
 double seconds_of(const std::function<void()>& work);
 
 /// Runs `work` once to compile its kernels and for `warm_up` seconds more to raise
-/// clocks, and then times it `repeats` times.
-Timing measure(const std::function<void()>& work, int repeats, double warm_up);
+/// clocks, and then times it `repeats` times. `prepare` runs before each, untimed.
+Timing measure(const std::function<void()>& work, int repeats, double warm_up,
+               const std::function<void()>& prepare = {});
 
 }  // namespace weft::cli
