@@ -77,10 +77,10 @@ KvCache::KvCache(const KvLayout& layout, int64_t capacity, const Device& device,
       page_table_(Tensor::empty(page_table_shape(capacity, sequences), DType::i32, device)),
       lengths_(Tensor::empty({sequences}, DType::i32, device)),
       host_(std::make_shared<Extents>()) {
-  device.backend().arange(0, 1, view::reshape(page_table_, {pool_.pages()}));
   host_->lengths.resize(sequences);
   host_->room.assign(sequences, static_cast<int32_t>(capacity));
-  upload_lengths();
+  upload_lengths();  // first, since an upload after a kernel costs a submission
+  device.backend().arange(0, 1, view::reshape(page_table_, {pool_.pages()}));
 }
 
 KvCache::KvCache(KvPool pool, int32_t scratch_page, int64_t capacity, int64_t sequences)

@@ -1,6 +1,7 @@
 #include "backend/gpu/runtime/queue.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "backend/gpu/adapters.h"
 #include "core/fail.h"
@@ -30,6 +31,7 @@ Queue::Queue(const DriverDevice& driver, const Capabilities& capabilities)
       // Under half a second on the slowest GPUs of each kind.
       work_budget_(capabilities.adapter.kind == WEFT_ADAPTER_DISCRETE ? 4e11 : 5e10),
       has_timestamps_(capabilities.has(WEFT_FEATURE_TIMESTAMPS)),
+      shares_the_cpu_(capabilities.adapter.kind == WEFT_ADAPTER_SOFTWARE),
       uniforms_(
           driver.create_buffer(WEFT_BUFFER_UNIFORM, max_batch_commands * parameter_slot_bytes)),
       max_in_flight_(max_queued_submissions),
@@ -151,8 +153,19 @@ Download Queue::start_download(const WeftBinding& source) {
   return download;
 }
 
+// Waking a thread takes about 0.2 ms, so while waits are short it stays awake through them.
+void Queue::wait_closely(const Resource& submission) {
+  constexpr std::chrono::milliseconds short_wait(3);
+  const auto deadline = std::chrono::steady_clock::now() + short_wait;
+  const auto is_short = [&] { return std::chrono::steady_clock::now() < deadline; };
+  while (stays_awake_ && !driver_.is_done(submission) && is_short()) {
+  }
+  driver_.wait(submission.handle());
+  stays_awake_ = !shares_the_cpu_ && is_short();
+}
+
 void Queue::finish_download(Download& download, std::span<std::byte> destination) {
-  driver_.wait(download.submission->handle());
+  wait_closely(*download.submission);
   driver_.read(download.staging, destination);
   if (download.capacity == small_download_bytes && spare_staging_.size() < max_spare_staging) {
     spare_staging_.push_back(std::move(download.staging));

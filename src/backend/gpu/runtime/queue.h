@@ -84,6 +84,7 @@ class Queue {
 
   void append(const Command& command, double seconds_limit);
   bool should_time(std::span<const Command> commands) const;
+  void wait_closely(const Resource& submission);
   void submit(const WeftBinding& read_source = {}, WeftHandle read_target = 0);
   void collect_times();
   void add_to_profile(const Command& command, double seconds);
@@ -91,7 +92,9 @@ class Queue {
   const DriverDevice& driver_;
   double work_budget_;
   bool has_timestamps_;
+  bool shares_the_cpu_;
   Resource uniforms_;
+  bool stays_awake_ = false;
   std::atomic<double> seconds_limit_ = 0;
   std::atomic<size_t> max_in_flight_;
   Pacer pacer_;
