@@ -46,6 +46,8 @@ void linear_backward(Backward& pass, const Projection& projection, Activation ac
              {as_rows(pass.saved(saved_pre_activation)), d_out});
   }
   if (pass.wants(input_bias)) pass.give(input_bias, column_sums(d_z));
+  // Both products would round it as they read, again for each tile.
+  if (projection.is_mixed()) d_z = view::contiguous(d_z, DType::f16);
   if (pass.wants(input_weight)) give_weight_gradient(pass, projection, d_z);
   if (Projection::wants_rows(pass)) {
     const Tensor weight = pass.saved(saved_weight_operand);

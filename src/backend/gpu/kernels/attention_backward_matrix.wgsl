@@ -7,8 +7,10 @@
 #define KEPT_2 BY_KEYS ? "v" : "d_out"
 #define STREAMED_1 BY_KEYS ? "q" : "k"
 #define STREAMED_2 BY_KEYS ? "d_out" : "v"
-#include "include/half_tile.wgsl" NAME="${STREAMED_1}_tile", LOAD="${STREAMED_1}_row_octet", ROWS=BLOCK, COLUMNS=D, LEAST=0
-#include "include/half_tile.wgsl" NAME="${STREAMED_2}_tile", LOAD="${STREAMED_2}_row_octet", ROWS=BLOCK, COLUMNS=D, LEAST=0
+#include "include/half_tile.wgsl" NAME="${STREAMED_1}_tile", LOAD="${STREAMED_1}_row_octet", ROWS=BLOCK, COLUMNS=D, INTO="${STREAMED_1}_tile"
+#include "include/half_tile.wgsl" NAME="${STREAMED_2}_tile", LOAD="${STREAMED_2}_row_octet", ROWS=BLOCK, COLUMNS=D, INTO="${STREAMED_2}_tile"
+var<workgroup> ${STREAMED_1}_tile: array<vec4f, TILE_OCTETS>;
+var<workgroup> ${STREAMED_2}_tile: array<vec4f, TILE_OCTETS>;
 
 // All four arrays are [query][key], with KEY_QUADS quads to a query, and padding.
 #define KEY_QUADS (BY_KEYS ? ROWS : BLOCK) / 4
@@ -45,8 +47,8 @@ fn fetch(thread: u32, block: u32) {
 }
 
 fn stage(thread: u32) {
-  stage_${STREAMED_1}_tile(thread);
-  stage_${STREAMED_2}_tile(thread);
+  stage_${STREAMED_1}_tile(thread, 0u);
+  stage_${STREAMED_2}_tile(thread, 0u);
 }
 
 @compute @workgroup_size(THREADS)

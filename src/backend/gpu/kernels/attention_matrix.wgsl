@@ -5,10 +5,13 @@
 // score passes the reference by so much that f16 weights could overflow.
 
 #include "include/attention_fragments.wgsl"
-#include "include/half_tile.wgsl" NAME="k_tile", LOAD="k_row_octet", ROWS=BLOCK, COLUMNS=D, LEAST=0
-#include "include/half_tile.wgsl" NAME="v_tile", LOAD="v_row_octet", ROWS=BLOCK, COLUMNS=D, LEAST=0
+#include "include/half_tile.wgsl" NAME="k_tile", LOAD="k_row_octet", ROWS=BLOCK, COLUMNS=D, INTO="k_tile"
+#include "include/half_tile.wgsl" NAME="v_tile", LOAD="v_row_octet", ROWS=BLOCK, COLUMNS=D, INTO="v_tile"
 #include "include/team_reduce.wgsl" NAME="team_max", TYPE="f32", COMBINE="max(a, b)", LANES=SHARERS
 #include "include/team_reduce.wgsl" NAME="team_sum", TYPE="f32", COMBINE="a + b", LANES=SHARERS
+
+var<workgroup> k_tile: array<vec4f, TILE_OCTETS>;
+var<workgroup> v_tile: array<vec4f, TILE_OCTETS>;
 
 const headroom = 10.0;  // in units of log 2, as scores are here
 
@@ -25,7 +28,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let query = work.first_row + thread / SHARERS;
   if thread == 0u { rescale_block = 1u; }
   fetch_k_tile(thread, 0u, 0u);
-  stage_k_tile(thread);
+  stage_k_tile(thread, 0u);
 #include "include/load_fragments.wgsl" X="q"
 #for d in 0..DEPTH
   var mixed${d} = Sums();
@@ -62,8 +65,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
       set_own_weights(thread, ${o}u, pack_octet(times8(raised, kept8(query, key${o}))));
     }
 #end
-    stage_v_tile(thread);
-    stage_k_tile(thread);
+    stage_v_tile(thread, 0u);
+    stage_k_tile(thread, 0u);
 
     if must_rescale { rescale_block = block; }
     if workgroupUniformLoad(&rescale_block) == block {

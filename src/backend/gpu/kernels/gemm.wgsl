@@ -1,5 +1,5 @@
-// A register-tiled product in f32. Each of 256 threads makes TILE_M / 16 by TILE_N / 16 results, and
-// fetches a 4 by 4 block of the next step's operands while this step is multiplied.
+// A register-tiled product in f32. The threads stand 16 down and THREADS / 16 across the tile, and
+// fetch 4 by 4 blocks of a later step's operands while this step is multiplied.
 
 #include "include/gemm_tile.wgsl"
 
@@ -7,8 +7,7 @@
 #define A_QUADS TILE_M / 4
 #define B_QUADS TILE_N / 4
 #define A_BLOCKS A_QUADS * TILE_K / 4
-#define STAGE TILE_K * (A_QUADS + B_QUADS)
-var<workgroup> staged: array<vec4f, ${STAGES * STAGE}>;
+var<workgroup> staged: array<vec4f, ${TILE_K * (A_QUADS + B_QUADS)}>;
 
 // Spreads the blocks of one column over the memory banks.
 fn swizzle(quad: u32, k: u32) -> u32 {
@@ -47,31 +46,44 @@ fn stage_${X}(thread: u32, start: u32, fetched: mat4x4f) {
 }
 #end
 
+// A thread has a block of each operand, or one block of either.
+#if THREADS == A_BLOCKS
+fn fetch(thread: u32, k: u32) -> array<mat4x4f, 2> {
+  return array(fetch_a(thread, k), fetch_b(thread, k));
+}
+
+fn stage(thread: u32, fetched: array<mat4x4f, 2>) {
+  stage_a(thread, 0u, fetched[0]);
+  stage_b(thread, ${TILE_K * A_QUADS}u, fetched[1]);
+}
+#else
 fn fetch(thread: u32, k: u32) -> mat4x4f {
   if thread < A_BLOCKS { return fetch_a(thread, k); }
   return fetch_b(thread - A_BLOCKS, k);
 }
 
-fn stage(thread: u32, start: u32, fetched: mat4x4f) {
+fn stage(thread: u32, fetched: mat4x4f) {
   if thread < A_BLOCKS {
-    stage_a(thread, start, fetched);
+    stage_a(thread, 0u, fetched);
   } else {
-    stage_b(thread - A_BLOCKS, start + ${TILE_K * A_QUADS}u, fetched);
+    stage_b(thread - A_BLOCKS, ${TILE_K * A_QUADS}u, fetched);
   }
 }
+#end
 
+#define WIDE THREADS / 16
 #define DOWN TILE_M / 64
-#define ACROSS TILE_N / 64
+#define ACROSS TILE_N / 4 / WIDE
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
   let group = group_index(id);
   if group >= p.groups { return; }
   let mine = find_tile(group);
   tile = mine;
   // Each 32 threads cover 4 by 8 quads, which takes the fewest reads of workgroup memory.
-  let y = thread / 64u * 4u + thread / 8u % 4u;
-  let x = thread / 32u % 2u * 8u + thread % 8u;
+  let y = thread / ${4 * WIDE}u * 4u + thread / 16u % 2u * 2u + thread % 2u;
+  let x = thread / 32u % ${WIDE / 8}u * 8u + thread / 2u % 8u;
 
 #for i in 0..4 * DOWN
   #for j in 0..ACROSS
@@ -79,42 +91,50 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   #end
 #end
 
-  var start = 0u;
-  stage(thread, start, fetch(thread, mine.k_start));
+  stage(thread, fetch(thread, mine.k_start));
   for (var step = mine.k_start; step < mine.k_end; step += TILE_K) {
-    workgroupBarrier();
     let fetched = fetch(thread, next_step(step));
+    workgroupBarrier();
 #define RUN UNROLL ? TILE_K : 2
     for (var first = 0u; first < TILE_K; first += RUN) {
 #for offset in 0..RUN
       {
         let k = first + ${offset}u;
   #for i in 0..DOWN
-        let a${i} = staged[start + k * A_QUADS + ${16 * i}u + swizzle(y, k)];
+        let a${i} = staged[k * A_QUADS + ${16 * i}u + swizzle(y, k)];
   #end
   #for j in 0..ACROSS
-        let b${j} = staged[start + k * B_QUADS + ${TILE_K * A_QUADS + 16 * j}u + swizzle(x, k)];
+        let b${j} = staged[k * B_QUADS + ${TILE_K * A_QUADS + WIDE * j}u + swizzle(x, k)];
   #end
+  // To and fro, so that each multiply shares an operand with the one before.
   #for i in 0..4 * DOWN
-    #for j in 0..ACROSS
-        sum${i}_${j} = fma(vec4(a${i / 4}[${i % 4}]), b${j}, sum${i}_${j});
+    #for n in 0..4 * ACROSS
+      #define J i % 2 == 0 ? n : 4 * ACROSS - 1 - n
+      #define SUM "sum${i}_${J / 4}[${J % 4}]"
+        SUM = fma(a${i / 4}[${i % 4}], b${J / 4}[${J % 4}], SUM);
     #end
   #end
       }
 #end
     }
-#if STAGES == 1
     workgroupBarrier();
-#else
-    start = STAGE - start;
-#end
-    stage(thread, start, fetched);
+    stage(thread, fetched);
   }
 
-#for i in 0..4 * DOWN
+  // Four rows' addends are read before the first store, which they could not overtake.
+#for down in 0..DOWN
   #for j in 0..ACROSS
-  finish_inside(mine.out_batch, mine.row + 4u * y + ${i / 4 * 64 + i % 4}u,
-                mine.column + 4u * x + ${64 * j}u, sum${i}_${j});
+  {
+    let row = mine.row + 4u * y + ${64 * down}u;
+    let column = mine.column + 4u * x + ${4 * WIDE * j}u;
+    #for i in 0..4
+    let count${i} = count_inside(row + ${i}u, column);
+    let addends${i} = load_addends(mine.out_batch, row + ${i}u, column, count${i});
+    #end
+    #for i in 0..4
+    finish(mine.out_batch, row + ${i}u, column, count${i}, sum${4 * down + i}_${j}, addends${i});
+    #end
+  }
   #end
 #end
 }

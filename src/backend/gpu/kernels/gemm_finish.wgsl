@@ -14,5 +14,6 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   for (var split = 0u; split < p.splits; split++) {
     sums += partials_load4(partials_at(split, batch, row, column), left(p.n, column));
   }
-  finish_inside(batch, row, column, sums);
+  let count = left(p.n, column);
+  finish(batch, row, column, count, sums, load_addends(batch, row, column, count));
 }

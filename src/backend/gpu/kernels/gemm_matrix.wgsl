@@ -5,12 +5,7 @@
 #include "include/fragments.wgsl"
 #include "include/gemm_tile.wgsl"
 
-// Fragments are opaque, so results leave through b's tile, PIECE fragments a subgroup at a time.
-#define PIECE_QUADS PIECE * FRAGMENT_QUADS
-#define PIECE_PITCH PIECE_QUADS + 1
-
 #for side in 0..2
-  #define LEAST side * WARPS * FRAGMENT * PIECE_PITCH
   #define X side == 0 ? "a" : "b"
   #define ALONG_K side == 0 ? A_ALONG_K : B_ALONG_K
   #define SIDE side == 0 ? TILE_M : TILE_N
@@ -21,7 +16,7 @@ fn ${X}_octet(row: u32, column: u32) -> vec4u {
   let span = ${X}_span(${ALONG_K ? "row, column" : "column, row"});
   return ${X}_halves(span.at, span.count);
 }
-    #include "include/half_tile.wgsl" NAME="${X}_tile", LOAD="${X}_octet", ROWS=ALONG_K ? SIDE : TILE_K, COLUMNS=ALONG_K ? TILE_K : SIDE
+    #include "include/half_tile.wgsl" NAME="${X}_tile", LOAD="${X}_octet", ROWS=ALONG_K ? SIDE : TILE_K, COLUMNS=ALONG_K ? TILE_K : SIDE, INTO="tiles"
   #end
 
 // Where the fragment at (index, k) starts.
@@ -30,31 +25,46 @@ fn ${X}_fragment(index: u32, k: u32) -> u32 {
 }
 #end
 
+// a's tile comes first, and then b's.
+#define B_START TILE_M * TILE_K / 8 + (A_ALONG_K ? TILE_M : TILE_K)
+#define STAGE B_START + TILE_N * TILE_K / 8 + (B_ALONG_K ? TILE_N : TILE_K)
+// Fragments are opaque, so results leave through the same memory, PIECE a subgroup at a time.
+#define PIECE_QUADS PIECE * FRAGMENT_QUADS
+#define PIECE_PITCH PIECE_QUADS + 1
+var<workgroup> tiles: array<vec4f, ${max(STAGE, WARPS * FRAGMENT * PIECE_PITCH)}>;
+
 fn fetch(thread: u32, k: u32) {
   fetch_a_tile(thread, ${A_ALONG_K ? "tile.row, k" : "k, tile.row"});
   fetch_b_tile(thread, ${B_ALONG_K ? "tile.column, k" : "k, tile.column"});
 }
 
 fn stage(thread: u32) {
-  stage_a_tile(thread);
-  stage_b_tile(thread);
+  stage_a_tile(thread, 0u);
+  stage_b_tile(thread, B_START);
 }
 
 #define WARP_M TILE_M / WARPS_M
 #define WARP_N TILE_N / WARPS_N
 #define DOWN WARP_M / FRAGMENT
 #define ACROSS WARP_N / FRAGMENT
+#define SLICES TILE_K / FRAGMENT
+#define ITEMS (FRAGMENT * PIECE_QUADS + SUBGROUP_MAX - 1) / SUBGROUP_MAX
 
+// A thread's addends are all read before its first store, which they could not overtake.
 fn write_piece(thread: u32, down: u32, across: u32) {
+  let warp = thread / SUBGROUP_MAX;
+  let column = tile.column + warp % WARPS_N * WARP_N + across + thread % PIECE_QUADS * 4u;
+#for i in 0..ITEMS
+  let line${i} = (thread % SUBGROUP_MAX + ${i * SUBGROUP_MAX}u) / PIECE_QUADS;
+  let row${i} = tile.row + warp / WARPS_N * WARP_M + down + line${i};
+  let count${i} = select(0, count_inside(row${i}, column), line${i} < FRAGMENT);
+  let addends${i} = load_addends(tile.out_batch, row${i}, column, count${i});
+#end
   workgroupBarrier();
-  for (var item = thread; item < ${WARPS * FRAGMENT * PIECE_QUADS}u; item += THREADS) {
-    let line = item / PIECE_QUADS;
-    let quad = item % PIECE_QUADS;
-    let warp = line / FRAGMENT;
-    finish_inside(tile.out_batch, tile.row + warp / WARPS_N * WARP_M + down + line % FRAGMENT,
-                  tile.column + warp % WARPS_N * WARP_N + across + 4u * quad,
-                  b_tile[line * PIECE_PITCH + quad]);
-  }
+#for i in 0..ITEMS
+  finish(tile.out_batch, row${i}, column, count${i},
+         tiles[(warp * FRAGMENT + line${i} % FRAGMENT) * PIECE_PITCH + thread % PIECE_QUADS], addends${i});
+#end
   workgroupBarrier();
 }
 
@@ -66,8 +76,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let mine = find_tile(group);
   tile = mine;
   let warp = subgroup % WARPS;
-  let warp_row = warp / WARPS_N * WARP_M;
-  let warp_column = warp % WARPS_N * WARP_N;
+  let a_start = a_fragment(warp / WARPS_N * WARP_M, 0u);
+  let b_start = b_fragment(warp % WARPS_N * WARP_N, 0u) + B_START;
 
 #for i in 0..DOWN
   #for j in 0..ACROSS
@@ -77,39 +87,42 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 
   fetch(thread, mine.k_start);
   stage(thread);
+  fetch(thread, next_step(mine.k_start));
+  workgroupBarrier();
   for (var step = mine.k_start; step < mine.k_end; step += TILE_K) {
-    fetch(thread, next_step(step));
-    workgroupBarrier();
-#for slice in 0..UNROLL ? TILE_K / FRAGMENT : 1
-  #if UNROLL
+#for slice in 0..SLICES
     {
-      let k = ${slice * FRAGMENT}u;
-  #else
-    for (var k = 0u; k < TILE_K; k += FRAGMENT) {
-  #end
   #for j in 0..ACROSS
-      let b_at${j} = b_fragment(warp_column + ${j * FRAGMENT}u, k);
-      let b${j} = coopLoad${B_ALONG_K ? "" : "T"}<Right>(&b_tile[b_at${j}], b_tile_pitch);
+      let b_at${j} = b_start + b_fragment(${j * FRAGMENT}u, ${slice * FRAGMENT}u);
+      let b${j} = coopLoad${B_ALONG_K ? "" : "T"}<Right>(&tiles[b_at${j}], b_tile_pitch);
   #end
   #for i in 0..DOWN
-      let a_at${i} = a_fragment(warp_row + ${i * FRAGMENT}u, k);
-      let a${i} = coopLoad${A_ALONG_K ? "T" : ""}<Left>(&a_tile[a_at${i}], a_tile_pitch);
+      let a_at${i} = a_start + a_fragment(${i * FRAGMENT}u, ${slice * FRAGMENT}u);
+      let a${i} = coopLoad${A_ALONG_K ? "T" : ""}<Left>(&tiles[a_at${i}], a_tile_pitch);
+  #end
+  #if slice == SLICES - 1
+      // The last fragments are in registers, so the next step is stored while they are multiplied.
+      workgroupBarrier();
+      stage(thread);
+      fetch(thread, next_step(next_step(step)));
+  #end
+  #for i in 0..DOWN
+    #if slice == SLICES - 1 && i == DOWN / 2
+      workgroupBarrier();
+    #end
     #for j in 0..ACROSS
       sum${i}_${j} = coopMultiplyAdd(a${i}, b${j}, sum${i}_${j});
     #end
   #end
     }
 #end
-    workgroupBarrier();
-    stage(thread);
   }
-  workgroupBarrier();
 
 #for i in 0..DOWN
   #for piece in 0..ACROSS / PIECE
     #for j in 0..PIECE
   coopStoreT(sum${i}_${piece * PIECE + j},
-             &b_tile[warp * ${FRAGMENT * PIECE_PITCH}u + ${j * FRAGMENT_QUADS}u], ${PIECE_PITCH}u);
+             &tiles[warp * ${FRAGMENT * PIECE_PITCH}u + ${j * FRAGMENT_QUADS}u], ${PIECE_PITCH}u);
     #end
   write_piece(thread, ${i * FRAGMENT}u, ${piece * PIECE * FRAGMENT}u);
   #end

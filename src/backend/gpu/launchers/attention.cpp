@@ -40,7 +40,10 @@ Tiling choose_tiling(const Capabilities& capabilities, const AttentionArgs& args
   const bool is_f16 = args.k.dtype() == DType::f16 && args.v.dtype() == DType::f16;
   if (is_f16 && fragment != 0 && depth % fragment == 0 && depth <= 128 && subgroup >= fragment) {
     // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
-    for (const int64_t block : {fragment == 8 ? 8 : 64, 32}) {
+    // Short blocks let several workgroups share a multiprocessor, if there are that many.
+    const int64_t groups = args.q.size(0) * args.q.size(2) * ceil_div(args.q.size(1), 64);
+    const int64_t preferred = groups > 2 * groups_to_fill_gpu ? 16 : 32;
+    for (const int64_t block : {fragment == 8 ? 8 : preferred, int64_t{32}}) {
       const Tiling tiling = {4 * fragment, block, false, 4};
       if (matrix_kernel_bytes(tiling, pass, depth) <= budget && block * fragment >= 8 * subgroup)
         return tiling;

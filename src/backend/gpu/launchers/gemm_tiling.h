@@ -8,17 +8,17 @@
 namespace weft::gpu {
 
 struct GemmTiling {
-  int m, n, k;     ///< the tile, and its step along K
-  int stages = 1;  ///< 2 lets the register kernel store a step while the last is being read
+  int m, n, k;  ///< the tile, and its step along K
   /// Subgroups down and across the tile; 0 for the register-tiled kernel.
   int warps_m = 0, warps_n = 0;
-  int piece = 1;   ///< fragments that a subgroup writes out at once
-  int splits = 1;  ///< workgroups that share the K of one tile
+  int piece = 1;      ///< fragments that a subgroup writes out at once
+  int threads = 256;  ///< of the register-tiled kernel
+  int splits = 1;     ///< workgroups that share the K of one tile
 
   bool uses_matrices() const { return warps_m != 0; }
 };
 
-/// The tilings that fit the adapter, the faster first among those of one size.
+/// The tilings that fit the adapter.
 std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matrices);
 
 GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs& args);

@@ -33,6 +33,8 @@ void launch_tiles(Context& context, const MatmulArgs& args, const GemmTiling& ti
         .define("WARPS_M", tiling.warps_m)
         .define("WARPS_N", tiling.warps_n)
         .define("PIECE", tiling.piece);
+  } else {
+    launch.define("THREADS", tiling.threads);
   }
   add_epilogue(launch, args, quads, pairs_columns)
       .input("a", args.a, {width, a_along_k ? 2 : 1})
@@ -40,7 +42,6 @@ void launch_tiles(Context& context, const MatmulArgs& args, const GemmTiling& ti
       .define("TILE_M", tiling.m)
       .define("TILE_N", tiling.n)
       .define("TILE_K", tiling.k)
-      .define("STAGES", tiling.stages)
       .define("A_ALONG_K", a_along_k)
       .define("B_ALONG_K", b_along_k)
       .define("EXACT_M", a_along_k || m % tiling.m == 0)

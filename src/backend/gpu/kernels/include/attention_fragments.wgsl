@@ -12,6 +12,7 @@
 #define OCTETS BLOCK / 8 / SHARERS
 #define SCORE_PITCH BLOCK / 4 + 1
 #define WEIGHT_PITCH BLOCK / 8 + 1
+#define TILE_OCTETS BLOCK * (D / 8 + 1)
 // Passes of BLOCK columns that cover a row of D.
 #define PASSES (D + BLOCK - 1) / BLOCK
 

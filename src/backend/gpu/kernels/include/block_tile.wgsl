@@ -6,7 +6,6 @@
 #define PITCH TILE_K / 8 + 1
 
 const b_tile_pitch = ${PITCH}u;
-var<workgroup> b_tile: array<vec4f, ${max(TILE_N * PITCH, LEAST)}>;
 var<private> b_tile_fetched: array<b_Run, ROUNDS>;
 var<private> b_tile_k: u32;
 
@@ -27,14 +26,14 @@ fn fetch_b_tile(thread: u32, row: u32, k: u32) {
 #end
 }
 
-fn stage_b_tile(thread: u32) {
+fn stage_b_tile(thread: u32, start: u32) {
 #for round in 0..ROUNDS
   {
     let piece = b_tile_piece(thread, ${round}u);
     let run = b_tile_fetched[${round}];
     let scaling = b_scaling(run, b_tile_k + 32u * piece.y);
   #for octet in 0..4
-    b_tile[piece.x * PITCH + 4u * piece.y + ${octet}u] =
+    tiles[start + piece.x * PITCH + 4u * piece.y + ${octet}u] =
         bitcast<vec4f>(pack_octet(mat2x4f(b_decode(run, scaling, ${2 * octet}u), b_decode(run, scaling, ${2 * octet + 1}u))));
   #end
   }

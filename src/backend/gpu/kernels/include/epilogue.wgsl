@@ -43,8 +43,7 @@ fn finish(batch: u32, row: u32, column: u32, count: i32, sums: vec4f, addends: A
 #end
 }
 
-// The same for results that may lie outside the p.m by p.n product.
-fn finish_inside(batch: u32, row: u32, column: u32, sums: vec4f) {
-  let count = select(0, left(p.n, column), row < p.m);
-  finish(batch, row, column, count, sums, load_addends(batch, row, column, count));
+// The `count` for results that may lie outside the p.m by p.n product.
+fn count_inside(row: u32, column: u32) -> i32 {
+  return select(0, left(p.n, column), row < p.m);
 }
