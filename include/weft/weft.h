@@ -21,7 +21,6 @@
 #include "weft/io/npy.h"
 #include "weft/io/safetensors.h"
 #include "weft/log.h"
-#include "weft/log_level.h"
 #include "weft/models/adapter.h"
 #include "weft/models/copy.h"
 #include "weft/models/create.h"

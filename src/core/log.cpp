@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "core/fail.h"
-#include "weft/log_level.h"
 
 namespace weft {
 namespace {

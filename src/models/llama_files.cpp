@@ -70,7 +70,7 @@ LlamaConfig read_llama_config(const Json& json) {
 void read_divisors(const StoredWeights& weights, RopeConfig& rope) {
   const TensorInfo* info = weights.find("rope_freqs.weight");
   if (info == nullptr) return;
-  rope.divisors = weights.get({"rope_freqs.weight", {info->shape.numel()}}).to_vector<double>();
+  rope.divisors = weights.values_of("rope_freqs.weight", info->shape.numel());
 }
 
 }  // namespace

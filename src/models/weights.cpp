@@ -87,6 +87,12 @@ std::vector<Tensor> StoredWeights::get_stacked(std::span<const WeightSpec> specs
   return stacks;
 }
 
+std::vector<double> StoredWeights::values_of(const std::string& name, int64_t count) const {
+  const Part part = plan({name, {count}});
+  if (rehearsed_ != nullptr) rehearsed_->push_back(part);
+  return view::contiguous(rows_of(part, 0, count), DType::f32).to_vector<double>();
+}
+
 Tensor StoredWeights::assemble(std::span<const Part> parts) const {
   const Part& first = parts.front();
   Shape shape = first.shape;

@@ -73,6 +73,9 @@ class StoredWeights : public WeightSource {
   /// Null if there is no such tensor.
   const TensorInfo* find(const std::string& name) const;
 
+  /// A vector of settings. It is not uploaded, since the web could not wait to read it back.
+  std::vector<double> values_of(const std::string& name, int64_t count) const;
+
   /// Lets a tied head be stored under either name or both. False, after a warning, if the file has
   /// both with different values: transformers then leaves them untied.
   bool tie(const std::string& embedding, const std::string& head);

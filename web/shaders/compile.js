@@ -47,5 +47,7 @@ device.destroy();
 const failures = [...refused.values(), ...[...unseen].map((kernel) => `no test ran ${kernel}`)];
 if (withSubgroups === 0) failures.push("no test ran a kernel's subgroup form");
 for (const failure of failures) console.error(failure);
-console.log(`${files.length} shaders, ${withSubgroups} with subgroups; ${failures.length} failures`);
+console.log(
+  `${files.length} shaders, ${withSubgroups} with subgroups; ${failures.length} failures`,
+);
 process.exitCode = failures.length > 0 ? 1 : 0;

@@ -3,7 +3,7 @@
 
 #include "c_api/native/boundary.h"
 #include "weft/generate/job.h"
-#include "weft/log_level.h"
+#include "weft/log.h"
 
 using weft::c_api::Call;
 using weft::c_api::guarded;

@@ -154,6 +154,7 @@ Download Queue::start_download(const WeftBinding& source) {
 }
 
 // Waking a thread takes about 0.2 ms, so while waits are short it stays awake through them.
+// Under a budget, the app has better uses for the core.
 void Queue::wait_closely(const Resource& submission) {
   constexpr std::chrono::milliseconds short_wait(3);
   const auto deadline = std::chrono::steady_clock::now() + short_wait;
@@ -161,7 +162,7 @@ void Queue::wait_closely(const Resource& submission) {
   while (stays_awake_ && !driver_.is_done(submission) && is_short()) {
   }
   driver_.wait(submission.handle());
-  stays_awake_ = !shares_the_cpu_ && is_short();
+  stays_awake_ = !shares_the_cpu_ && seconds_limit_ == 0 && is_short();
 }
 
 void Queue::finish_download(Download& download, std::span<std::byte> destination) {

@@ -31,7 +31,7 @@ fn ${NAME}_fetch(at: u32) -> ${NAME}_Run {
   var run: ${NAME}_Run;
 #if DTYPE == "q6_k"
   // Its second and third runs of every four come in each other's places.
-  let first_word = p.${NAME}_codes_offset + 4u * ((index & ~3u) | (index & 1u) << 1u | (index & 2u) >> 1u);
+  let first_word = p.${NAME}_codes_offset + 4u * ((index & ~3u) | ((index & 1u) << 1u) | ((index & 2u) >> 1u));
 #else
   let first_word = p.${NAME}_codes_offset + CODE_BITS * index;
 #end
@@ -84,7 +84,7 @@ fn ${NAME}_scaling(run: ${NAME}_Run, at: u32) -> vec4f {
 #elif DTYPE == "q3_k"
   let low = (vec2(run.scales.y >> (within / 4u * 4u)) >> vec2(0u, 8u)) & vec2(15u);
   let high = (vec2(run.scales.z >> (within / 2u * 2u)) >> vec2(0u, 8u)) & vec2(3u);
-  let scales = factors.x * (vec2f(low | high << vec2(4u)) - 32.0);
+  let scales = factors.x * (vec2f(low | (high << vec2(4u))) - 32.0);
   return vec4(scales.x, 0.0, scales.y, 0.0);
 #elif DTYPE == "q6_k"
   let scales = factors.x * vec2f(bitcast<vec2i>(vec2(run.scales.y) << vec2(24u, 16u)) >> vec2(24u));
