@@ -32,7 +32,7 @@ export default defineConfig(
     languageOptions: { globals: { ...globals.browser, ...globals.worker, ...globals.nodeBuiltin } },
     rules: { eqeqeq: "error", "no-eval": "error", "no-var": "error", "prefer-const": "error" },
   },
-  { files: ["**/*.ts"], extends: [typescript.configs.recommended] },
+  { files: ["**/*.{ts,tsx}"], extends: [typescript.configs.recommended] },
   {
     files: ["src/**/*.js", "web/bindings/**/*.js"],
     languageOptions: {
