@@ -1,44 +1,15 @@
 // Opens the built site in headless Chromium, from a sub-path of a loopback server.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
+import { launch } from "../../test-support/chromium.js";
 import { serveFolder } from "../../test-support/file_server.js";
 import { root } from "../../test-support/native.js";
 
 export const desktop = { viewport: { width: 1280, height: 800 } };
 export const phone = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
-
-function findChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
-  const onPath = process.env.PATH.split(delimiter).flatMap((dir) =>
-    names.map((name) => join(dir, name)),
-  );
-  const found = process.env.WEFT_CHROMIUM ?? onPath.find((path) => existsSync(path));
-  assert.ok(found, "put chromium on PATH, or name it in WEFT_CHROMIUM");
-  return found;
-}
-
-function launch(webGpu) {
-  const software = process.env.WEFT_TEST_GPU === "real" ? [] : ["--use-webgpu-adapter=swiftshader"];
-  return chromium.launch({
-    executablePath: findChromium(),
-    args: [
-      // Drawing the page through a software GPU would cost more than the models do.
-      ...(webGpu
-        ? ["--enable-unsafe-webgpu", "--disable-gpu-compositing", ...software]
-        : ["--disable-gpu"]),
-      "--disable-quic",
-      "--no-first-run",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ],
-  });
-}
 
 export const scratch = mkdtempSync(join(tmpdir(), "weft-site-"));
 const server = await serveFolder(join(root, "web"));
@@ -167,7 +138,7 @@ export async function openSite(test, options = {}) {
     device = process.env.WEFT_SITE_DEVICE ?? "cpu",
     screen = desktop,
     webGpu = device === "gpu" } = options;
- if (!browsers.has(webGpu)) browsers.set(webGpu, await launch(webGpu));
+ if (!browsers.has(webGpu)) browsers.set(webGpu, await launch({ webGpu }));
   const settings = { name: "weft.settings.1", value: JSON.stringify({ device }) };
   const context = await browsers.get(webGpu).newContext({
     ...screen,
