@@ -14,7 +14,7 @@ const tiny = {
   Width: 32,
   Context: 16,
   Batch: 8,
-  "Learning rate": 0.01,
+  "Learning rate": 0.005,
   Seed: 1,
 };
 
@@ -40,12 +40,12 @@ test("training on the GPU lowers the loss, and the checkpoint runs natively", as
   await site.until(site.page.getByText(`${text.length.toLocaleString("en")} characters`));
   assert.equal(await site.role("textbox", "Text to learn").inputValue(), text);
 
-  await setSizes(site, { Steps: 40 });
+  await setSizes(site, { Steps: 80 });
   await site.click("Start training");
   await finished(site);
   const guessing = Math.log(new Set(text).size);
   assert.ok(Number(await site.stat("Held out")) < 0.6 * guessing);
-  assert.equal(await site.page.locator(".sample").count(), 11);
+  assert.equal(await site.page.locator(".sample").count(), 3, "at the start, at step 50 and at the end");
   await site.inspect("train");
 
   const [download] = await Promise.all([

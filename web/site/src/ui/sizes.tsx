@@ -5,8 +5,10 @@ import { bind, NumberField } from "./fields.tsx";
 
 export type Sizes = Pick<
   TrainOptions,
-  "layers" | "heads" | "width" | "context" | "batch" | "learningRate" | "seed"
->;
+  "layers" | "heads" | "width" | "context" | "batch" | "learningRate" | "dropout" | "seed">;
+
+/** Runs here are short, and dropout would only slow their learning. */
+export const defaultSizes: Sizes = { dropout: 0 };
 
 export function SizeFields({ sizes }: { sizes: Signal<Sizes> }) {
   return (
@@ -23,7 +25,8 @@ export function SizeFields({ sizes }: { sizes: Signal<Sizes> }) {
         max={1}
         {...bind(sizes, "learningRate")}
       />
-      <NumberField label="Seed" min={0} max={2 ** 32 - 1} {...bind(sizes, "seed")} />
+      <NumberField label="Dropout" fractional min={0} max={0.9} {...bind(sizes, "dropout")} />
+<NumberField label="Seed" min={0} max={2 ** 32 - 1} {...bind(sizes, "seed")} />
     </>
   );
 }

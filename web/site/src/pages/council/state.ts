@@ -7,7 +7,7 @@ import { Job } from "../../state/job.ts";
 import { Problem, toProblem } from "../../state/problem.ts";
 import { onRestart, runtime } from "../../state/runtime.ts";
 import { Trace } from "../../state/trace.ts";
-import type { Sizes } from "../../ui/sizes.tsx";
+import { defaultSizes } from "../../ui/sizes.tsx";
 
 export interface Voice {
   name: string;
@@ -25,8 +25,8 @@ export const [fewestVoices, mostVoices] = [2, 4];
 
 export const voices = signal<readonly Voice[]>(sampleVoices());
 export const editing = signal(0);
-export const sizes = signal<Sizes>({});
-export const defaultSteps = { ancestor: 400, member: 100 };
+export const sizes = signal(defaultSizes);
+export const defaultSteps = { ancestor: 1000, member: 300 };
 export const schedule = signal<Partial<typeof defaultSteps>>({});
 
 export const building = new Job();
@@ -34,7 +34,7 @@ export const stages = signal<readonly Stage[]>();
 export const seated = signal<{ council: Council; members: Model[]; names: string[] }>();
 
 export const writing = new Job();
-export const draft = signal({ prompt: "", temperature: 0.8, maxTokens: 300 });
+export const draft = signal({ prompt: "", temperature: 0.6, maxTokens: 240 });
 export const speech = signal<{ prompt: string; tokens: readonly CouncilToken[] }>();
 /** The token whose weights are shown; without one, the latest. */
 export const picked = signal<number>();
@@ -94,7 +94,7 @@ export function convene(): Promise<void> {
       throw new Problem(`${silent.stage.name} has no text`, "Give it one, or remove that voice.");
 
     const [options, earlier] = [sizes.value, stages.value];
-    const { batch, seed } = options;
+    const { batch, dropout, seed } = options;
     const texts = plans.map(({ text }) => text);
     const members: Model[] = [];
     let unwanted: Model[] = [];
@@ -104,7 +104,7 @@ export function convene(): Promise<void> {
       unwanted.push(from);
       for (const { stage, text } of plans) {
         members.push(
-          await trainStage(stage, text, { from, freezeEmbeddings: true, batch, seed }, signal),
+          await trainStage(stage, text, { from, freezeEmbeddings: true, batch, dropout, seed }, signal),
         );
       }
       const council = await (await runtime()).council(members);

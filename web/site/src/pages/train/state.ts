@@ -8,13 +8,14 @@ import { setModel } from "../../state/model.ts";
 import { go, type Route } from "../../state/route.ts";
 import { onRestart, runtime } from "../../state/runtime.ts";
 import { Trace } from "../../state/trace.ts";
-import type { Sizes } from "../../ui/sizes.tsx";
+import { defaultSizes } from "../../ui/sizes.tsx";
 
 export const checkpointName = "character-gpt.gguf";
 const samplesInRun = 10;
+const fewestStepsBetweenSamples = 50;
 
 export const draft = signal({ text: fables(), steps: undefined as number | undefined });
-export const sizes = signal<Sizes>({});
+export const sizes = signal(defaultSizes);
 
 export interface Session {
   training: Training;
@@ -33,13 +34,21 @@ export const stepsTaken = () => steps.items.value.at(-1)?.step ?? 0;
 
 async function sample({ training, prompt }: Session, signal: AbortSignal): Promise<void> {
   const options = { maxTokens: 140, temperature: 0.7, seed: 1, signal };
-  const { text } = await training.model.generate(prompt, options).result;
+  // A slow device writes less, so that its time goes to training.
+const milliseconds = stepsTaken() < training.settings.steps ? 1500 : 6000;
+let deadline: number | undefined;
+let text = "";
+for await (const token of training.model.generate(prompt, options)) {
+text += token.text;
+deadline ??= performance.now() + milliseconds;
+if (performance.now() > deadline) break;
+}
   if (!signal.aborted) samples.value = [...samples.value, { step: stepsTaken(), text }];
 }
 
 async function trainAndSample(run: Session, signal: AbortSignal): Promise<void> {
   const total = run.training.settings.steps;
-  const stride = Math.ceil(total / samplesInRun);
+  const stride = Math.max(Math.ceil(total / samplesInRun), fewestStepsBetweenSamples);
   if (samples.value.length === 0) await sample(run, signal);
   while (!signal.aborted && stepsTaken() < total) {
     const count = Math.min(stride - (stepsTaken() % stride), total - stepsTaken());
