@@ -30,8 +30,8 @@ async function setSizes(site, sizes) {
 
 const finished = (site) => site.until(site.page.getByText("Finished", { exact: true }));
 
-test("training on the GPU lowers the loss, and the checkpoint runs natively", async (t) => {
-  const site = await openSite(t, { device: "gpu" });
+test("training lowers the loss, and the checkpoint runs natively", async (t) => {
+  const site = await openSite(t);
   await site.visit("Train");
   await site.inspect("train-empty");
   const text = storyText(300);
@@ -45,7 +45,11 @@ test("training on the GPU lowers the loss, and the checkpoint runs natively", as
   await finished(site);
   const guessing = Math.log(new Set(text).size);
   assert.ok(Number(await site.stat("Held out")) < 0.6 * guessing);
-  assert.equal(await site.page.locator(".sample").count(), 3, "at the start, at step 50 and at the end");
+  assert.equal(
+    await site.page.locator(".sample").count(),
+    3,
+    "at the start, at step 50 and at the end",
+  );
   await site.inspect("train");
 
   const [download] = await Promise.all([

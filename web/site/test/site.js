@@ -137,8 +137,9 @@ export async function openSite(test, options = {}) {
   const {
     device = process.env.WEFT_SITE_DEVICE ?? "cpu",
     screen = desktop,
-    webGpu = device === "gpu" } = options;
- if (!browsers.has(webGpu)) browsers.set(webGpu, await launch({ webGpu }));
+    webGpu = device === "gpu",
+  } = options;
+  if (!browsers.has(webGpu)) browsers.set(webGpu, await launch({ webGpu }));
   const settings = { name: "weft.settings.1", value: JSON.stringify({ device }) };
   const context = await browsers.get(webGpu).newContext({
     ...screen,

@@ -5,7 +5,8 @@ import { bind, NumberField } from "./fields.tsx";
 
 export type Sizes = Pick<
   TrainOptions,
-  "layers" | "heads" | "width" | "context" | "batch" | "learningRate" | "dropout" | "seed">;
+  "layers" | "heads" | "width" | "context" | "batch" | "learningRate" | "dropout" | "seed"
+>;
 
 /** Runs here are short, and dropout would only slow their learning. */
 export const defaultSizes: Sizes = { dropout: 0 };
@@ -26,7 +27,7 @@ export function SizeFields({ sizes }: { sizes: Signal<Sizes> }) {
         {...bind(sizes, "learningRate")}
       />
       <NumberField label="Dropout" fractional min={0} max={0.9} {...bind(sizes, "dropout")} />
-<NumberField label="Seed" min={0} max={2 ** 32 - 1} {...bind(sizes, "seed")} />
+      <NumberField label="Seed" min={0} max={2 ** 32 - 1} {...bind(sizes, "seed")} />
     </>
   );
 }

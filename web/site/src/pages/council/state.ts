@@ -104,7 +104,12 @@ export function convene(): Promise<void> {
       unwanted.push(from);
       for (const { stage, text } of plans) {
         members.push(
-          await trainStage(stage, text, { from, freezeEmbeddings: true, batch, dropout, seed }, signal),
+          await trainStage(
+            stage,
+            text,
+            { from, freezeEmbeddings: true, batch, dropout, seed },
+            signal,
+          ),
         );
       }
       const council = await (await runtime()).council(members);

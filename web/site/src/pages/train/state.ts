@@ -35,14 +35,14 @@ export const stepsTaken = () => steps.items.value.at(-1)?.step ?? 0;
 async function sample({ training, prompt }: Session, signal: AbortSignal): Promise<void> {
   const options = { maxTokens: 140, temperature: 0.7, seed: 1, signal };
   // A slow device writes less, so that its time goes to training.
-const milliseconds = stepsTaken() < training.settings.steps ? 1500 : 6000;
-let deadline: number | undefined;
-let text = "";
-for await (const token of training.model.generate(prompt, options)) {
-text += token.text;
-deadline ??= performance.now() + milliseconds;
-if (performance.now() > deadline) break;
-}
+  const milliseconds = stepsTaken() < training.settings.steps ? 1500 : 6000;
+  let deadline: number | undefined;
+  let text = "";
+  for await (const token of training.model.generate(prompt, options)) {
+    text += token.text;
+    deadline ??= performance.now() + milliseconds;
+    if (performance.now() > deadline) break;
+  }
   if (!signal.aborted) samples.value = [...samples.value, { step: stepsTaken(), text }];
 }
 
