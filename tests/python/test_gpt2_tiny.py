@@ -143,6 +143,14 @@ def test_bench_of_a_model(weft, tiny, device):
     assert "decode" in weft(*command).stdout
 
 
+def test_bench_at_a_depth(weft, tiny):
+    command = ("bench", tiny[0], "--device", "cpu", "--repeats", 1, "--prefill", 0, "--decode", 4)
+    report = weft.json(*command, "--depth", 12)
+    assert (report["depth"], report["decode"]["tokens"]) == (12, 4)
+    assert report["memory"]["cache_bytes"] > 0
+    assert "over the context of 16" in weft(*command, "--depth", 13, status=2).stderr
+
+
 def test_bench_of_requests(weft, tiny):
     command = ("bench", tiny[0], "--device", "cpu", "--repeats", 1, "--prefill", 0, "--requests", 3)
     requests = weft.json(*command)["requests"]

@@ -141,6 +141,10 @@ std::unique_ptr<Transformer> random_gpt2(const Device& device, DType dtype) {
 Json bench_model(const Transformer& model, const ModelBenchOptions& options) {
   const int64_t prefill = std::min(options.prefill_tokens, model.context_length());
   const int64_t decode = std::min(options.decode_tokens, model.context_length());
+  if (options.depth > model.context_length() - decode) {
+    fail<ArgumentError>("bench", "a depth of {} and {} more tokens are over the context of {}",
+                        options.depth, decode, model.context_length());
+  }
   Json report = Json::object({{"device", model.device().describe()},
                               {"architecture", model.architecture()},
                               {"parameters", model.parameter_count()},
