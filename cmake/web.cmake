@@ -95,3 +95,10 @@ target_link_options(
   -sENVIRONMENT=web
   -sEXPORTED_FUNCTIONS=_malloc,_free
   -sEXPORTED_RUNTIME_METHODS=HEAPU8)
+
+# Emscripten builds only the libraries that it chose itself.
+add_custom_command(
+  TARGET weft_web
+  PRE_LINK
+  COMMAND ${EMSCRIPTEN_ROOT_PATH}/embuilder${EMCC_SUFFIX} build libc-debug libdlmalloc libnoexit
+  VERBATIM)

@@ -57,12 +57,15 @@ bool fits(const GemmTiling& tiling, const Capabilities& capabilities) {
          (!tiling.uses_matrices() || tiling.piece * fragment / 4 <= subgroup);
 }
 
+int64_t tiles_in(const Shape& out, const GemmTiling& tiling) {
+  return out[0] * ceil_div(out[1], tiling.m) * ceil_div(out[2], tiling.n);
+}
+
 double estimated_microseconds(const TimedTiling& timed, const Shape& out, int64_t k, int splits) {
   constexpr double share_when_alone = 0.62;
   constexpr double to_dispatch = 3;
   constexpr double to_add_a_million = 1;
-  const int64_t groups =
-      out[0] * ceil_div(out[1], timed.tiling.m) * ceil_div(out[2], timed.tiling.n) * splits;
+  const int64_t groups = tiles_in(out, timed.tiling) * splits;
   const double waves =
       timed.resident > 1 && groups <= groups_to_fill_gpu
           ? share_when_alone
@@ -102,8 +105,7 @@ GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs
   const int fragment = matrices ? capabilities.fragment_side() : 0;
   for (GemmTiling tiling : short_matrix_tilings) {
     if (fragment != 16 || tiling.m < sums[1] || !fits(tiling, capabilities)) continue;
-    const int64_t tiles = sums[0] * ceil_div(sums[2], tiling.n);
-    const int64_t splits = std::min(4 * groups_to_fill_gpu / tiles, k / 256);
+    const int64_t splits = std::min(4 * groups_to_fill_gpu / tiles_in(sums, tiling), k / 256);
     tiling.splits = static_cast<int>(std::max(splits, least_splits));
     return tiling;
   }
@@ -111,7 +113,10 @@ GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs
   double best_time = 0;
   for (const TimedTiling& timed : table_for(fragment)) {
     if (!fits(timed.tiling, capabilities)) continue;
-    for (auto splits = static_cast<int>(least_splits); splits <= most_splits; ++splits) {
+    // Once the tiles alone fill the GPU, partial sums gain too little for their memory.
+    const bool fills_gpu = tiles_in(sums, timed.tiling) >= 2 * groups_to_fill_gpu;
+    const int64_t last = fills_gpu ? least_splits : most_splits;
+    for (auto splits = static_cast<int>(least_splits); splits <= last; ++splits) {
       const double time = estimated_microseconds(timed, sums, k, splits);
       if (best.m != 0 && time >= best_time) continue;
       best = timed.tiling;
