@@ -42,6 +42,7 @@
 #include "weft/text/think_splitter.h"
 #include "weft/text/tokenizer.h"
 #include "weft/text/tokenizer_training.h"
+#include "weft/trace.h"
 #include "weft/train/compare.h"
 #include "weft/train/digits.h"
 #include "weft/train/fit.h"
@@ -49,3 +50,4 @@
 #include "weft/train/run.h"
 #include "weft/train/text_training.h"
 #include "weft/train/trainer.h"
+#include "weft/tune.h"

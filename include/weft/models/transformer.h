@@ -23,6 +23,8 @@ struct ForwardOptions {
   Tensor positions;          ///< (B, T) or (T); default 0, 1, 2, … Not with a cache
   KvCache* cache = nullptr;  ///< the ids continue it and are added to it. Not differentiable
   ForwardTrace trace;
+  /// Only the last position's result is wanted, so a model may return that alone, as (B, 1, C).
+  bool last_only = false;
 };
 
 /// One of transformers' linear modules. A model may stack several in one layer, for speed.
@@ -96,6 +98,10 @@ class Transformer : public nn::Module, public LanguageModel {
   /// block(x, options), checkpointed if the model is set so. Backward may then call it again.
   Tensor run_block(const BlockFunction& block, const Tensor& x,
                    const ForwardOptions& options) const;
+  /// `count` blocks in turn, through run_block(), with their hidden states traced. Only the last is
+  /// given `last_only`.
+  Tensor run_in_turn(size_t count, const std::function<BlockFunction(size_t)>& block_at, Tensor x,
+                     const ForwardOptions& options) const;
 
  private:
   void check_cache(const Tensor& ids, const ForwardOptions& options) const;

@@ -85,7 +85,8 @@ class KvCache {
   void assign(std::span<const PagedSequence> members);
 
   /// The PagedKv::max_length of a step that adds `count` tokens: 256, 512, 1024 and so on, or the
-  /// capacity. A captured step can be replayed for as long as this does not grow.
+  /// capacity; or `count`, for the first several tokens of an empty cache. A captured step can be
+  /// replayed for as long as this does not grow.
   int64_t bucket(int64_t count) const;
 
   /// Starts adding `count` tokens to every sequence, and returns their positions (B, count).
