@@ -19,7 +19,7 @@ GpuProfile profile_from_environment() {
   fail<ArgumentError>("gpu", "WEFT_GPU_PROFILE is '{}', not baseline, subgroups or full", name);
 }
 
-std::shared_ptr<Backend> open_backend(const GpuOptions& options) {
+std::shared_ptr<gpu::GpuBackend> open_backend(const GpuOptions& options) {
   const std::vector<gpu::Capabilities> adapters = gpu::find_adapters();
   if (adapters.empty()) {
     fail<DeviceError>("gpu",
@@ -38,6 +38,14 @@ std::shared_ptr<Backend> open_backend(const GpuOptions& options) {
   return std::make_shared<gpu::GpuBackend>(capabilities);
 }
 
+bool is_lost(gpu::Context& context) {
+  // A thread that holds the lock is using the device, and will meet a loss by itself.
+  if (const std::unique_lock lock(context.mutex, std::try_to_lock); lock) {
+    context.driver.look_for_loss();
+  }
+  return context.driver.is_lost();
+}
+
 }  // namespace
 
 Device Device::gpu(const GpuOptions& options) {
@@ -46,13 +54,16 @@ Device Device::gpu(const GpuOptions& options) {
   if (!options.profile) resolved.profile = profile_from_environment();
 
   static std::mutex mutex;
-  static std::vector<std::pair<GpuOptions, std::weak_ptr<Backend>>> opened;
+  static std::vector<std::pair<GpuOptions, std::weak_ptr<gpu::GpuBackend>>> opened;
   const std::lock_guard lock(mutex);
   std::erase_if(opened, [](const auto& entry) { return entry.second.expired(); });
   for (const auto& [key, backend] : opened) {
-    if (auto alive = backend.lock(); alive && key == resolved) return Device(std::move(alive));
+    // Old tensors keep a lost device alive, and a new one opens beside it.
+    if (auto alive = backend.lock(); alive && key == resolved && !is_lost(alive->context())) {
+      return Device(std::move(alive));
+    }
   }
-  std::shared_ptr<Backend> backend = open_backend(resolved);
+  std::shared_ptr<gpu::GpuBackend> backend = open_backend(resolved);
   opened.emplace_back(resolved, backend);
   return Device(std::move(backend));
 }

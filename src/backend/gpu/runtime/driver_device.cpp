@@ -3,6 +3,17 @@
 #include "core/fail.h"
 
 namespace weft::gpu {
+namespace {
+
+std::atomic<FaultHook> fault_hook = nullptr;
+
+[[noreturn]] void fail_lost(std::string_view doing, std::string_view cause) {
+  fail<DeviceError>("gpu", "the device was lost while {}: {}", doing, cause);
+}
+
+}  // namespace
+
+void set_fault_hook(FaultHook hook) { fault_hook = hook; }
 
 bool check(WeftStatus status, std::string_view doing) {
   switch (status) {
@@ -13,7 +24,7 @@ bool check(WeftStatus status, std::string_view doing) {
     case WEFT_DRIVER_OUT_OF_MEMORY:
       fail<OutOfMemoryError>("gpu", "out of memory while {}", doing);
     case WEFT_DRIVER_LOST:
-      fail<DeviceError>("gpu", "the device was lost while {}: {}", doing, weft_driver_error());
+      fail_lost(doing, weft_driver_error());
     case WEFT_DRIVER_FAILED:
       break;
   }
@@ -38,26 +49,58 @@ std::span<const uint8_t> DriverDevice::pipeline_cache() const {
   return {data, static_cast<size_t>(bytes)};
 }
 
+void DriverDevice::note_loss(std::string cause) const {
+  cause_of_loss_ = std::move(cause);
+  is_lost_ = true;
+}
+
+void DriverDevice::look_for_loss() const {
+  if (!is_lost_ && weft_driver_poll(driver_.get(), 0, false) == WEFT_DRIVER_LOST) {
+    note_loss(weft_driver_error());
+  }
+}
+
+template <class Function, class... Args>
+bool DriverDevice::call(DriverCall kind, std::string_view doing, Function function,
+                        Args... args) const {
+  if (!is_lost_) {
+    const FaultHook hook = fault_hook;
+    const WeftStatus injected = hook != nullptr ? hook(kind) : WEFT_DRIVER_OK;
+    const WeftStatus status =
+        injected != WEFT_DRIVER_OK ? injected : function(driver_.get(), args...);
+    const bool runs_work = kind == DriverCall::submit || kind == DriverCall::poll;
+    if (status == WEFT_DRIVER_LOST) {
+      note_loss(status == injected ? "a test said so" : weft_driver_error());
+    } else if (status == WEFT_DRIVER_OUT_OF_MEMORY && runs_work) {
+      // Nobody can tell which kernels ran, so any tensor may hold wrong values from here on.
+      note_loss("it ran out of memory in the middle of its work");
+    } else {
+      return check(status, doing);
+    }
+  }
+  fail_lost(doing, cause_of_loss_);
+}
+
 Resource DriverDevice::create_buffer(uint32_t kind, uint64_t bytes) const {
   WeftHandle buffer = 0;
-  check(weft_driver_create_buffer(driver_.get(), kind, bytes, &buffer), "making a buffer");
+  call(DriverCall::create_buffer, "making a buffer", weft_driver_create_buffer, kind, bytes,
+       &buffer);
   return {driver_.get(), buffer};
 }
 
 void DriverDevice::write(const WeftBinding& target, const void* data) const {
-  check(weft_driver_write_buffer(driver_.get(), &target, data), "uploading");
+  call(DriverCall::write, "uploading", weft_driver_write_buffer, &target, data);
 }
 
 void DriverDevice::read(const Resource& buffer, std::span<std::byte> destination) const {
-  check(weft_driver_read_buffer(driver_.get(), buffer.handle(), destination.data(),
-                                destination.size()),
-        "reading a result");
+  call(DriverCall::read, "reading a result", weft_driver_read_buffer, buffer.handle(),
+       destination.data(), destination.size());
 }
 
 Resource DriverDevice::create_pipeline(const WeftPipeline& description) const {
   WeftHandle handle = 0;
-  check(weft_driver_create_pipeline(driver_.get(), &description, &handle),
-        message("compiling {}", description.label));
+  call(DriverCall::compile, message("compiling {}", description.label), weft_driver_create_pipeline,
+       &description, &handle);
   Resource pipeline(driver_.get(), handle);
   wait(handle);
   return pipeline;
@@ -66,30 +109,29 @@ Resource DriverDevice::create_pipeline(const WeftPipeline& description) const {
 Resource DriverDevice::create_bind_group(WeftHandle pipeline,
                                          std::span<const WeftBinding> bindings) const {
   WeftHandle group = 0;
-  check(weft_driver_create_bind_group(driver_.get(), pipeline, bindings.data(), bindings.size(),
-                                      &group),
-        "binding buffers");
+  call(DriverCall::bind, "binding buffers", weft_driver_create_bind_group, pipeline,
+       bindings.data(), bindings.size(), &group);
   return {driver_.get(), group};
 }
 
 Resource DriverDevice::submit(const WeftBatch& batch) const {
   WeftHandle submission = 0;
-  check(weft_driver_submit(driver_.get(), &batch, &submission), "submitting work");
+  call(DriverCall::submit, "submitting work", weft_driver_submit, &batch, &submission);
   return {driver_.get(), submission};
 }
 
 bool DriverDevice::is_done(const Resource& submission) const {
-  return check(weft_driver_poll(driver_.get(), submission.handle(), false), "running kernels");
+  return call(DriverCall::poll, "running kernels", weft_driver_poll, submission.handle(), false);
 }
 
 void DriverDevice::wait(WeftHandle handle) const {
-  if (!check(weft_driver_poll(driver_.get(), handle, true), "waiting for the device")) {
+  if (!call(DriverCall::poll, "waiting for the device", weft_driver_poll, handle, true)) {
     fail<UnsupportedError>("gpu", "a call would wait for the GPU, and on the web it must poll");
   }
 }
 
 void DriverDevice::pace(const Resource& submission) const {
-  check(weft_driver_poll(driver_.get(), submission.handle(), true), "waiting for the device");
+  call(DriverCall::poll, "waiting for the device", weft_driver_poll, submission.handle(), true);
 }
 
 }  // namespace weft::gpu

@@ -1,12 +1,15 @@
 // driver.h with ownership and exceptions.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
 #include "backend/gpu/runtime/capabilities.h"
+#include "backend/gpu/runtime/fault_hook.h"
 #include "driver/driver.h"
 
 namespace weft::gpu {
@@ -57,7 +60,19 @@ class DriverDevice {
   /// Waits where that is possible, so that the host does not run far ahead.
   void pace(const Resource& submission) const;
 
+  /// Whether a call has found the device lost, after which all of them throw. It needs no lock.
+  bool is_lost() const { return is_lost_; }
+  /// Asks the driver about a loss that no call has met yet.
+  void look_for_loss() const;
+
  private:
+  /// check() for a driver's function of this device.
+  template <class Function, class... Args>
+  bool call(DriverCall kind, std::string_view doing, Function function, Args... args) const;
+  void note_loss(std::string cause) const;
+
+  mutable std::atomic<bool> is_lost_ = false;
+  mutable std::string cause_of_loss_;
   std::unique_ptr<WeftDriver, void (*)(WeftDriver*)> driver_{nullptr, weft_driver_close};
 };
 

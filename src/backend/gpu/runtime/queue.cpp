@@ -81,15 +81,10 @@ void Queue::synchronize() {
 }
 
 void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
-  std::vector<Command> commands = std::exchange(commands_, {});
-  pending_work_ = 0;
-  pending_seconds_ = 0;
-  staged_bytes_ = 0;
-
   std::vector<WeftDispatch> dispatches;
   std::vector<uint32_t> parameters;
   bool needs_uniforms = false;
-  for (const Command& command : commands) {
+  for (const Command& command : commands_) {
     dispatches.push_back({command.pipeline->resource.handle(),
                           command.bind_group->handle(),
                           {command.groups[0], command.groups[1]},
@@ -107,9 +102,14 @@ void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
   if (needs_uniforms) driver_.write({uniforms_.handle(), 0, parameter_bytes}, parameters.data());
 
   Resource timestamps;
-  if (should_time(commands)) {
-    timestamps = driver_.create_buffer(WEFT_BUFFER_READBACK, 16 * commands.size());
+  if (should_time(commands_)) {
+    timestamps = driver_.create_buffer(WEFT_BUFFER_READBACK, 16 * commands_.size());
   }
+  // Only now: if memory ran out above, the commands must wait for the next attempt.
+  std::vector<Command> commands = std::exchange(commands_, {});
+  pending_work_ = 0;
+  pending_seconds_ = 0;
+  staged_bytes_ = 0;
   in_flight_.push_back(std::make_shared<Resource>(driver_.submit(
       {dispatches.data(), dispatches.size(), reinterpret_cast<const uint8_t*>(parameters.data()),
        parameter_bytes, read_source, read_target, timestamps.handle()})));
