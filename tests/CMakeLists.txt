@@ -60,6 +60,13 @@ set_target_properties(c_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(c_client PRIVATE $<$<NOT:$<C_COMPILER_ID:MSVC>>:-pedantic-errors>)
 target_link_libraries(c_client PRIVATE weft::weft weft_warnings)
 
+# The command with faults on request, for tests/python.
+if(UNIX AND TARGET weft_commands)
+  add_executable(weft_probe programs/probe.cpp)
+  target_compile_definitions(weft_probe PRIVATE WEFT_GPU=$<BOOL:${WEFT_GPU}>)
+  target_link_libraries(weft_probe PRIVATE weft_commands weft_internal weft_warnings)
+endif()
+
 # The CPU kernels again, on the instruction sets that this machine would not choose.
 foreach(simd IN ITEMS avx2 baseline)
   add_test(NAME kernels_${simd} COMMAND test_kernels --gtest_brief=1 --gtest_filter=*/cpu:Cpu.*)

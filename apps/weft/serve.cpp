@@ -58,18 +58,29 @@ class Serve final : public Command {
     if (max_body_) options_.max_body_bytes = max_body_->bytes;
     if (timeout_) options_.client_timeout = std::chrono::seconds(*timeout_);
 
+    serve(context, true);
+    while (!platform::interrupted()) serve(context, false);
+    print_status("shutting down");
+  }
+
+  /// Until an interrupt, or until the device is lost.
+  void serve(const Context& context, bool is_first) {
     const LoadedModel loaded = model_.load(context);
     const ChatTemplate chat = chat_template_.load(*loaded.files, loaded.tokenizer());
-    platform::catch_interrupts();
+    if (is_first) platform::catch_interrupts();
     const Server server(*loaded.model, chat, options_);
-    if (context.json) {
+    options_.port = server.port();  // where its clients will look for the next one
+    if (!is_first) {
+      print_status("serving again at " + server.url());
+    } else if (context.json) {
       print_json(Json::object(
           {{"url", server.url()}, {"port", server.port()}, {"model", options_.model_name}}));
     } else {
       print(message("serving {} at {}\n", options_.model_name, server.url()));
     }
-    while (!platform::interrupted()) std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    print_status("shutting down");
+    while (!platform::interrupted() && !server.has_failed()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
   }
 
   ModelFlags model_;

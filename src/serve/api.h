@@ -21,6 +21,7 @@ class Api final : public HttpHandler {
 
   /// Ends every generation with an error.
   void stop() { worker_.stop(); }
+  bool is_closed() const { return worker_.is_closed(); }
 
  private:
   HttpResponse route(const HttpRequest& request);

@@ -1,5 +1,7 @@
 #include "serve/api_error.h"
 
+#include <new>
+
 #include "weft/generate/config.h"
 
 namespace weft::serve {
@@ -35,6 +37,8 @@ ApiError ApiError::from(const std::exception_ptr& error, const std::string& para
     return {400, what_of(refusal), param};
   } catch (const OutOfMemoryError& failure) {
     return {503, what_of(failure), "", "out_of_memory"};
+  } catch (const std::bad_alloc&) {
+    return {503, "out of memory", "", "out_of_memory"};
   } catch (const std::exception& failure) {
     return {500, what_of(failure)};
   }

@@ -54,6 +54,8 @@ Server::Server(Server&&) noexcept = default;
 Server& Server::operator=(Server&&) noexcept = default;
 Server::~Server() = default;
 
+bool Server::has_failed() const { return state_->api.is_closed(); }
+
 int Server::port() const { return state_->http.address().port; }
 
 std::string Server::url() const {

@@ -96,6 +96,11 @@ BatchStatus Worker::status() const {
 
 void Worker::stop() { close(ApiError(503, "the server is shutting down", "", "shutting_down")); }
 
+bool Worker::is_closed() const {
+  const std::lock_guard lock(mutex_);
+  return closed_.has_value();
+}
+
 void Worker::close(const ApiError& reason) {
   const std::lock_guard lock(mutex_);
   if (!closed_) closed_ = reason;
@@ -106,8 +111,9 @@ void Worker::run() {
   try {
     while (take_orders()) deliver(generator_.step());
   } catch (const std::exception& error) {
-    warn("the server can generate no more: {}", error.what());
-    close(ApiError(503, message("the server must be restarted: {}", error.what()), "", "failed"));
+    const std::string what = message("the model must be loaded again: {}", error.what());
+    warn("{}", what);
+    close(ApiError(503, what, "", "failed"));
   }
 }
 

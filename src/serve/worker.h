@@ -47,6 +47,7 @@ class Worker {
   BatchStatus status() const;
   /// Fails every job, now and from now on.
   void stop();
+  bool is_closed() const;
 
  private:
   struct Route {

@@ -62,6 +62,14 @@ def weft():
     return Weft()
 
 
+@pytest.fixture
+def probe():
+    """The same commands from tests/programs/probe.cpp."""
+    program = Weft()
+    program.program = program.program.parent / "tests" / "weft_probe"
+    return program
+
+
 @pytest.fixture(scope="session")
 def smollm2():
     """SmolLM2-135M-Instruct: its hub `name`, and transformers' `tokenizer` and f32 `model`."""

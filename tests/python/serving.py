@@ -82,8 +82,8 @@ class Server:
 
 
 @contextlib.contextmanager
-def serve(weft, folder, *flags, key="unused", env=None):
-    common = ("--port", 0, "--json", "--device", "cpu", "--threads", 1, "--dtype", "f32")
+def serve(weft, folder, *flags, key="unused", env=None, device="cpu"):
+    common = ("--port", 0, "--json", "--device", device, "--threads", 1, "--dtype", "f32")
     with weft.start("serve", folder, *common, *flags, env=env) as process:
         try:
             server = Server(process, key)

@@ -41,6 +41,8 @@ class Server {
   int port() const;
   /// Such as "http://127.0.0.1:8080".
   std::string url() const;
+  /// True once its device is lost. It then answers 503 until a server with a new model replaces it.
+  bool has_failed() const;
 
  private:
   struct State;

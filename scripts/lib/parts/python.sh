@@ -12,7 +12,7 @@ run_pytest() {
 part_python() {
   with_oracle
   with_lavapipe
-  with_build weft_cli weft_python example_write_only test_ops test_nn test_optim c_client
+  with_build weft_cli weft_python example_write_only test_ops test_nn test_optim c_client weft_probe
   download llama need_conda_env llama 'llama.cpp=9222=cpu*'
   urgent_task pytest 'build lavapipe llama' run_pytest "$@"
 }
