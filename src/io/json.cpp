@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "core/fail.h"
+#include "io/json_extent.h"
 #include "io/text_file.h"
 #include "weft/io/model_files.h"
 
@@ -109,17 +110,11 @@ class Json::Builder {
   bool add(Json value) { return place(std::move(value)), true; }
 
   bool open(Json container) {
-    if (open_.size() == max_depth) {
-      fail<FormatError>(source_, "JSON is nested more than {} levels deep", max_depth);
-    }
     open_.push_back(&place(std::move(container)));
     return true;
   }
 
   Json& place(Json value) {
-    if (++count_ > max_values) {
-      fail<FormatError>(source_, "JSON holds more than {} values", max_values);
-    }
     if (open_.empty()) {
       value.place_ = std::make_shared<Place>(Place{nullptr, std::string(source_)});
       return root_ = std::move(value);
@@ -137,7 +132,6 @@ class Json::Builder {
   Json root_;
   std::vector<Json*> open_;  // stable: a container does not grow while a child is open
   std::string key_;
-  size_t count_ = 0;
 };
 
 Json Json::parse(std::string_view text, std::string_view source) {
@@ -149,6 +143,14 @@ Json Json::parse(std::string_view text, std::string_view source) {
   // The parser would take it for the end of the text.
   if (utf8.find('\0') != std::string::npos) {
     fail<FormatError>(source, "not valid JSON: it holds a zero byte");
+  }
+  // Before anything is built: a value takes a hundred times the two bytes that can spell it.
+  const JsonExtent extent = measure_json(utf8);
+  if (extent.depth > max_depth) {
+    fail<FormatError>(source, "JSON is nested more than {} levels deep", max_depth);
+  }
+  if (extent.values > max_values) {
+    fail<FormatError>(source, "JSON holds more than {} values", max_values);
   }
   Builder builder(source);
   nlohmann::json::sax_parse(utf8, &builder);

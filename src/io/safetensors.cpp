@@ -9,6 +9,7 @@
 #include "core/view.h"
 #include "io/file_checks.h"
 #include "io/json.h"
+#include "io/json_extent.h"
 #include "io/tensor_bytes.h"
 #include "io/text_file.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr uint64_t length_bytes = sizeof(uint64_t);
 constexpr uint64_t max_header_bytes = 100'000'000;  // the format's own limit
+constexpr size_t max_tensor_count = 1 << 18;        // in all shards together
 constexpr std::string_view metadata_key = "__metadata__";
 
 constexpr std::pair<DType, std::string_view> dtype_names[] = {
@@ -48,6 +50,18 @@ uint64_t read_header_length(const ByteSource& source) {
   }
   if (length_bytes + length > source.size()) fail_truncated(source, length_bytes + length);
   return length;
+}
+
+[[noreturn]] void fail_crowded(std::string_view where) {
+  fail<FormatError>(where, "it lists more than the limit of {} tensors or other entries",
+                    max_tensor_count);
+}
+
+/// A header or an index, which is not built if it lists more than the limit leaves `room` for.
+Json parse_listing(std::string_view text, std::string_view where, size_t room = max_tensor_count) {
+  constexpr size_t slack = 16;  // for the metadata, and the fields and axes of one tensor
+  if (measure_json(text).widest > room + slack) fail_crowded(where);
+  return Json::parse(text, where);
 }
 
 Entry parse_entry(const std::string& name, const Json& fields) {
@@ -99,6 +113,10 @@ void check_layout(std::vector<Entry>& entries, const ByteSource& source, uint64_
 }
 
 std::string build_header(const std::vector<TensorInfo>& tensors, const Metadata& metadata) {
+  if (std::max(tensors.size(), metadata.size()) > max_tensor_count) {
+    fail<ArgumentError>("save_safetensors", "a file holds at most {} tensors, and as many keys",
+                        max_tensor_count);
+  }
   Json header = Json::object();
   if (!metadata.empty()) {
     Json fields = Json::object();
@@ -160,7 +178,8 @@ Safetensors::Safetensors(const ModelFiles& files) : name_(files.name()) {
 
 void Safetensors::add_file(const std::shared_ptr<const ByteSource>& source) {
   const uint64_t length = read_header_length(*source);
-  const Json header = Json::parse(source->read_string(length_bytes, length), source->name());
+  const Json header = parse_listing(source->read_string(length_bytes, length), source->name(),
+                                    max_tensor_count - tensors_.size());
   std::vector<Entry> entries;
   for (const auto& [key, value] : header.members()) {
     if (key != metadata_key) {
@@ -169,6 +188,7 @@ void Safetensors::add_file(const std::shared_ptr<const ByteSource>& source) {
       for (const auto& [field, text] : value.members()) metadata_[field] = text.as_string();
     }
   }
+  if (tensors_.size() + entries.size() > max_tensor_count) fail_crowded(name_);
   const uint64_t data_start = length_bytes + length;
   check_layout(entries, *source, data_start);
   for (Entry& entry : entries) {
@@ -183,7 +203,8 @@ void Safetensors::add_file(const std::shared_ptr<const ByteSource>& source) {
 }
 
 void Safetensors::add_shards(const ModelFiles& files) {
-  const Json shard_of = read_json(files, shard_index_file)["weight_map"];
+  const Json shard_of = parse_listing(files.read_text(shard_index_file),
+                                      files.open(shard_index_file)->name())["weight_map"];
   std::set<std::string> shards;
   for (const auto& [tensor, shard] : shard_of.members()) shards.insert(shard.as_string());
   for (const std::string& shard : shards) add_file(files.open(shard));

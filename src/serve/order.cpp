@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "generate/chat_turn.h"
+#include "io/json_extent.h"
+#include "io/text_file.h"
 #include "serve/fields.h"
 
 namespace weft::serve {
@@ -16,7 +18,9 @@ constexpr int64_t default_completion_tokens = 16;
 constexpr size_t most_stops = 64;
 constexpr size_t longest_stop = 1024;
 constexpr size_t most_prompts = 2048;
+constexpr size_t most_messages = 16384;
 constexpr size_t most_biases = 16384;
+constexpr size_t most_json_values = 1 << 20;  // each takes some 200 bytes once parsed
 
 std::vector<std::string> read_stops(const Json& value) {
   if (!value.is_string() && !value.is_array()) value.reject("must be a string or a list of them");
@@ -98,22 +102,43 @@ void read_settings(Fields& fields, int64_t vocab_size, Order& order) {
   fields.allow_only("service_tier", {"auto", "default"});
 }
 
+// Text beyond this may be far too long for the context.
+size_t plausible_bytes(int64_t context) { return 8 * std::max<size_t>(context, 1024); }
+
+// Encoding megabytes takes seconds, and their start is enough to refuse them. A cut changes only
+// the tokens near it, which the second context allows for.
+void refuse_if_far_too_long(std::string_view text, const Tokenizer& tokenizer, int64_t context) {
+  for (size_t size = plausible_bytes(context); size < text.size(); size *= 2) {
+    std::string_view start = text.substr(0, size);
+    start.remove_suffix(incomplete_utf8_suffix(start));
+    if (std::ssize(tokenizer.encode(start)) <= 2 * std::max<int64_t>(context, 1024)) continue;
+    throw GenerationError(
+        GenerationError::Cause::context,
+        message("the prompt is far longer than the context of {} tokens", context));
+  }
+}
+
 // A string, a list of ids, or a list of either.
-std::vector<Order::Prompt> read_prompts(const Json& value, const Tokenizer& tokenizer) {
+std::vector<Order::Prompt> read_prompts(const Json& value, const Tokenizer& tokenizer,
+                                        int64_t context) {
   const auto one = [&](const Json& prompt) -> Order::Prompt {
     if (prompt.is_array()) return {prompt.as<std::vector<int32_t>>()};
     if (!prompt.is_string()) prompt.reject("must be a string or a list of token ids");
+    refuse_if_far_too_long(prompt.as_string(), tokenizer, context);
     return {tokenizer.encode(prompt.as_string(), {.add_bos = true}), prompt.as_string()};
   };
   if (!value.is_array() || value.items().empty() || value.items()[0].is_number())
     return {one(value)};
   if (value.items().size() > most_prompts) value.reject(message("has over {} items", most_prompts));
   std::vector<Order::Prompt> prompts;
-  for (const Json& item : value.items()) prompts.push_back(one(item));
+  for (const Json& item : value.items()) {
+    // One that is too long will be refused, and the rest with it.
+    if (std::ssize(prompts.emplace_back(one(item)).ids) >= context) break;
+  }
   return prompts;
 }
 
-void read_completion(Fields& fields, const Tokenizer& tokenizer, Order& order) {
+void read_completion(Fields& fields, const Tokenizer& tokenizer, int64_t context, Order& order) {
   order.settings.logprobs = fields.read<int64_t>("logprobs", 0, most_logprobs);
   order.echo = fields.read<bool>("echo").value_or(false);
   if (order.echo && order.settings.logprobs) {
@@ -121,8 +146,8 @@ void read_completion(Fields& fields, const Tokenizer& tokenizer, Order& order) {
   }
   fields.allow_only("best_of", {order.choices, 1});
   fields.allow_only("suffix", {""});
-  auto prompts =
-      fields.read("prompt", [&](const Json& value) { return read_prompts(value, tokenizer); });
+  auto prompts = fields.read(
+      "prompt", [&](const Json& value) { return read_prompts(value, tokenizer, context); });
   if (!prompts) fields.refuse("prompt", "is required", "missing_required_parameter");
   order.prompts = std::move(*prompts);
 }
@@ -162,7 +187,8 @@ ChatMessage read_message(const Json& value) {
   return {role, content.value_or(""), extra.members().empty() ? "" : extra.dump()};
 }
 
-void read_chat(Fields& fields, const ChatTemplate& chat, Order& order) {
+void read_chat(Fields& fields, const ChatTemplate& chat, int64_t context, bool is_large,
+               Order& order) {
   const auto top = fields.read<int64_t>("top_logprobs", 0, most_logprobs).value_or(0);
   if (fields.read<bool>("logprobs").value_or(false)) {
     order.settings.logprobs = top;
@@ -182,9 +208,13 @@ void read_chat(Fields& fields, const ChatTemplate& chat, Order& order) {
   });
   auto ids = fields.read("messages", [&](const Json& value) {
     if (value.items().empty()) value.reject("is empty");
+    if (value.items().size() > most_messages)
+      value.reject(message("has over {} items", most_messages));
     std::vector<ChatMessage> messages;
     for (const Json& item : value.items()) messages.push_back(read_message(item));
-    return chat.encode(messages, {.variables_json = variables.value_or("")});
+    const ChatOptions options{.variables_json = variables.value_or("")};
+    if (is_large) refuse_if_far_too_long(chat.render(messages, options), chat.tokenizer(), context);
+    return chat.encode(messages, options);
   });
   if (!ids) fields.refuse("messages", "is required", "missing_required_parameter");
   order.prompts = {{std::move(*ids)}};
@@ -217,13 +247,17 @@ OrderReader::OrderReader(const LanguageModel& model, ChatTemplate chat,
     : model_(model), chat_(std::move(chat)), generator_(generator) {}
 
 Order OrderReader::read(Endpoint endpoint, std::string_view body) const {
+  if (measure_json(body).values > most_json_values) {
+    throw ApiError(400, message("the body holds more than {} JSON values", most_json_values));
+  }
   Fields fields(Json::parse(body, "request"));
   Order order{endpoint};
+  const int64_t context = generator_.context();
   read_settings(fields, model_.vocab_size(), order);
   if (endpoint == Endpoint::completions) {
-    read_completion(fields, chat_.tokenizer(), order);
+    read_completion(fields, chat_.tokenizer(), context, order);
   } else {
-    read_chat(fields, chat_, order);
+    read_chat(fields, chat_, context, body.size() > plausible_bytes(context), order);
     const bool ignores_eos = order.settings.config.end_ids.has_value();
     if (!ignores_eos) add_turn_ends(order.settings.config, chat_, model_);
   }

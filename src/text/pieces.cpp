@@ -6,12 +6,11 @@
 
 #include "core/fail.h"
 #include "text/byte_spelling.h"
+#include "text/limits.h"
 #include "text/unicode.h"
 
 namespace weft::text {
 namespace {
-
-constexpr size_t max_piece_bytes = 1024;  // finding a piece's merges takes quadratic time
 
 bool is_unused(const Piece& piece) { return piece.type == PieceType::unused || piece.text.empty(); }
 
@@ -30,23 +29,39 @@ size_t table_size(std::span<const Piece> pieces) {
   return size;
 }
 
+void check_scored_pieces(std::span<const Piece> pieces, std::string_view source) {
+  size_t bytes = 0;
+  for (size_t id = 0; id < pieces.size(); ++id) {
+    const Piece& piece = pieces[id];
+    if (is_unused(piece) || is_added(piece)) continue;
+    if (std::isnan(piece.score)) {
+      fail<FormatError>(source, "the score of token {} is not a number", id);
+    }
+    if (piece.text.size() > max_piece_bytes) {
+      fail<FormatError>(source, "token {} has {} bytes, and the limit is {}", id, piece.text.size(),
+                        max_piece_bytes);
+    }
+    bytes += piece.text.size();
+  }
+  if (bytes > max_bytes_of_all_pieces) {
+    fail<FormatError>(source, "the tokens have {} in all, and the limit is {}", format_bytes(bytes),
+                      format_bytes(max_bytes_of_all_pieces));
+  }
+}
+
 void merge_by_score(std::string_view source, BpeSpec& bpe) {
   const Vocabulary& vocabulary = bpe.vocabulary;
   for (int32_t id = 0; id < vocabulary.size(); ++id) {
     if (vocabulary.kind(id) != TokenKind::regular) continue;
     const std::string_view piece = vocabulary.bytes(id);
-    if (std::isnan(bpe.scores[id])) {
-      fail<FormatError>(source, "the score of token {} is not a number", id);
-    }
-    if (piece.size() > max_piece_bytes) {
-      fail<FormatError>(source, "token {} has {} bytes, and the limit is {}", id, piece.size(),
-                        max_piece_bytes);
-    }
     for (size_t cut = first_char(piece).size; cut < piece.size();
          cut += first_char(piece.substr(cut)).size) {
       const auto left = vocabulary.find(piece.substr(0, cut));
       const auto right = left ? vocabulary.find(piece.substr(cut)) : std::nullopt;
       if (right) bpe.merges.push_back({*left, *right, id});
+    }
+    if (bpe.merges.size() > max_merges) {
+      fail<FormatError>(source, "the tokens make more than the limit of {} merges", max_merges);
     }
   }
   // tokenizer.json has no ties. There, long left sides first do the work of "the leftmost first".
@@ -82,6 +97,7 @@ TokenizerSpec sentencepiece_spec(std::span<const Piece> pieces, bool prefix_spac
   TokenizerSpec spec{.normalizer = {.prepend_mark = prefix_space, .mark_spaces = true},
                      .bpe = {.alphabet = Alphabet::characters, .fuse_unknown = true},
                      .strips_space = prefix_space};
+  check_scored_pieces(pieces, source);
   add_pieces(pieces, source, spec);
   for (int32_t id = 0; id < spec.bpe.vocabulary.size(); ++id) {
     const Piece& piece = pieces[id];

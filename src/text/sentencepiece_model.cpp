@@ -93,14 +93,29 @@ std::string_view bytes(std::string_view encoded, uint64_t number) {
   return find_field(encoded, number).value_or(Field{}).bytes;
 }
 
+struct Outline {
+  std::string_view trainer, normalizer;
+  size_t pieces = 0;
+};
+
+Outline read_outline(std::string_view model) {
+  Outline outline;
+  FieldReader reader(model);
+  while (const auto field = reader.next()) {
+    if (field->number == 1 && ++outline.pieces > size_t{max_vocab_size}) {
+      fail<FormatError>(model_file, "the file has more than {} tokens", max_vocab_size);
+    }
+    if (field->number == 2) outline.trainer = field->bytes;
+    if (field->number == 3) outline.normalizer = field->bytes;
+  }
+  return outline;
+}
+
 std::vector<Piece> read_pieces(std::string_view model) {
   std::vector<Piece> pieces;
   FieldReader reader(model);
   while (const auto field = reader.next()) {
     if (field->number != 1) continue;
-    if (std::ssize(pieces) == max_vocab_size) {
-      fail<FormatError>(model_file, "the file has more than {} tokens", max_vocab_size);
-    }
     pieces.push_back({.text = bytes(field->bytes, 1),
                       .score = std::bit_cast<float>(integer(field->bytes, 2, 0)),
                       .type = static_cast<PieceType>(integer(field->bytes, 3, 1))});
@@ -130,8 +145,8 @@ TokenizerSpec read_sentencepiece_model(const ByteSource& file) {
   }
   std::string model(file.size(), '\0');
   file.read(0, std::as_writable_bytes(std::span(model)));
-  const std::string_view trainer = bytes(model, 2);
-  const std::string_view normalizer = bytes(model, 3);
+  const Outline outline = read_outline(model);
+  const std::string_view trainer = outline.trainer, normalizer = outline.normalizer;
   if (trainer.empty() || normalizer.empty()) reject_damage();
   check_settings(trainer, normalizer);
 

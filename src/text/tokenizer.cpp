@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "text/limits.h"
 #include "text/normalizer.h"
 #include "text/piece_spelling.h"
 #include "text/tokenizer_impl.h"
@@ -13,6 +14,10 @@ namespace {
 text::TokenFinder make_finder(const text::TokenizerSpec& spec, bool normalized) {
   std::vector<text::AddedToken> tokens;
   for (const text::AddedToken& token : spec.added_tokens) {
+    if (token.text.size() > text::max_added_token_bytes) {
+      fail<FormatError>("tokenizer", "the added token {} has {} bytes, and the limit is {}",
+                        token.id, token.text.size(), text::max_added_token_bytes);
+    }
     if (token.normalized != normalized) continue;
     tokens.push_back(token);
     if (normalized) tokens.back().text = text::normalize(spec.normalizer, token.text);

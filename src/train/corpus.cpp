@@ -91,8 +91,8 @@ void read_record(const Json& record, const std::string& field, const DocumentSin
   sink.end_document();
 }
 
-void check_record_size(const std::string& text, const fs::path& path) {
-  if (text.size() <= Json::max_bytes) return;
+void check_record_size(size_t bytes, const fs::path& path) {
+  if (bytes <= Json::max_bytes) return;
   fail<FormatError>(path.string(), "a JSON value is over the limit of {}; use JSON Lines",
                     format_bytes(Json::max_bytes));
 }
@@ -108,12 +108,17 @@ void read_lines(TextReader& reader, std::string block, const fs::path& path,
     line.clear();
   };
   for (; !block.empty(); block = reader.next()) {
-    for (const char c : block) {
-      // A string cannot hold a raw CR, so one is a line end, alone or before LF.
-      c == '\n' || c == '\r' ? end_line() : line.push_back(c);
-      number += c == '\n' ? 1 : 0;
+    // A string cannot hold a raw CR, so one is a line end, alone or before LF.
+    const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
+    for (auto at = block.begin(); at != block.end();) {
+      const auto end = std::find_if(at, block.end(), is_line_end);
+      check_record_size(line.size() + (end - at), path);
+      line.append(at, end);
+      if (end == block.end()) break;
+      end_line();
+      number += *end == '\n' ? 1 : 0;
+      at = end + 1;
     }
-    check_record_size(line, path);
   }
   end_line();
 }
@@ -126,7 +131,9 @@ void read_records(const fs::path& path, const std::function<void(const Json&)>& 
   if (first == std::string::npos || text[first] != '[') {
     return read_lines(reader, std::move(text), path, on_record);
   }
-  for (std::string block; !(block = reader.next()).empty();) check_record_size(text += block, path);
+  for (std::string block; !(block = reader.next()).empty(); text += block) {
+    check_record_size(text.size() + block.size(), path);
+  }
   const Json records = Json::parse(text, path.string());
   for (const Json& record : records.items()) on_record(record);
 }

@@ -131,7 +131,7 @@ TEST(Gguf, NamesWhatIsWrongWithAFile) {
       {patched(good, 8, uint64_t{1} << 40), "tensors are past the limit"},
       {patched(good, 16, uint64_t{1} << 40), "keys are past the limit"},
       {patched(good, 24, ~uint64_t{0}), "bytes in a name are past the limit"},
-      {patched(good, good.find("hello") - 8, ~uint64_t{0}), "pass the limit of 256"},
+      {patched(good, good.find("hello") - 8, ~uint64_t{0}), "pass the limit of 128"},
       {patched(good, list, 13), "no value has type 13"},
       {patched(good, list + 8, uint64_t{1} << 61), "items in an array are past the limit"},
       {nested, "arrays nest"},

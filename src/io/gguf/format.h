@@ -14,8 +14,8 @@ namespace weft::gguf {
 
 inline constexpr std::string_view magic = "GGUF";
 
-// Real files stay under a tenth of each.
-inline constexpr uint64_t max_header_bytes = uint64_t{256} << 20;
+// Each is several times what real files need.
+inline constexpr uint64_t max_header_bytes = uint64_t{128} << 20;
 inline constexpr uint64_t max_keys = 1 << 16;
 inline constexpr uint64_t max_tensors = 1 << 16;
 inline constexpr uint64_t max_array_items = 1 << 24;

@@ -6,6 +6,7 @@
 #include "text/byte_spelling.h"
 #include "text/gguf/format.h"
 #include "text/hf/format.h"
+#include "text/limits.h"
 #include "text/pieces.h"
 
 namespace weft::text::gguf {
@@ -76,6 +77,7 @@ const PreTokenizer& find_pre_tokenizer(const GgufMetadata& metadata) {
 }
 
 void read_merges(const GgufValue& merges, BpeSpec& bpe) {
+  if (merges.size() > max_merges) merges.reject(message("has more than {} items", max_merges));
   for (const std::string_view line : merges.as_strings()) {
     const size_t space = line.find(' ', 1);
     if (space == std::string_view::npos) {

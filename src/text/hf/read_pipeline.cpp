@@ -6,6 +6,7 @@
 #include "io/text_file.h"
 #include "text/byte_spelling.h"
 #include "text/hf/format.h"
+#include "text/limits.h"
 #include "text/pattern_dialect.h"
 #include "text/piece_spelling.h"
 #include "text/split_patterns.h"
@@ -70,9 +71,13 @@ SplitRule read_split(const Json& step) {
   const auto behavior =
       std::ranges::find_if(split_behaviors, [&](const auto& row) { return row.first == name; });
   if (behavior == split_behaviors.end()) refuse(step["behavior"]);
-  return {pattern.contains("String") ? escape_pattern(pattern["String"].as_string())
-                                     : pattern["Regex"].as_string(),
-          behavior->second, step["invert"].value_or(false)};
+  const bool is_literal = pattern.contains("String");
+  const Json text = pattern[is_literal ? "String" : "Regex"];
+  if (text.as_string().size() > max_split_pattern_bytes) {
+    text.reject(message("is longer than the limit of {}", format_bytes(max_split_pattern_bytes)));
+  }
+  return {is_literal ? escape_pattern(text.as_string()) : text.as_string(), behavior->second,
+          step["invert"].value_or(false)};
 }
 
 void read_pre_tokenizer(const Json& stage, TokenizerSpec& spec) {

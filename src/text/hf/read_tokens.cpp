@@ -5,6 +5,7 @@
 #include "io/text_file.h"
 #include "text/byte_spelling.h"
 #include "text/hf/format.h"
+#include "text/limits.h"
 
 namespace weft::text::hf {
 namespace {
@@ -51,6 +52,10 @@ void read_merges(const Json& merges, BpeSpec& bpe) {
 }
 
 void read_merges_txt(std::string_view text, BpeSpec& bpe) {
+  const size_t lines = std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+  if (lines > max_merges) {
+    fail<FormatError>("merges.txt", "it has {} lines, and the limit is {}", lines, max_merges);
+  }
   for (size_t number = 1; !text.empty(); ++number) {
     std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());

@@ -31,6 +31,9 @@ class Searcher {
  public:
   Searcher() {
     if (!data_ || !context_) throw std::bad_alloc();
+    // The default is 20 GB, which a repeated group fills at hundreds of bytes a character.
+    constexpr uint32_t most_backtracking_kib = 128 << 10;
+    pcre2_set_heap_limit(context_.get(), most_backtracking_kib);
   }
 
   /// `text` is valid UTF-8.
