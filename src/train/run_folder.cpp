@@ -29,6 +29,14 @@ bool is_run_record(const fs::path& path) {
   }
 }
 
+/// Those that a killed run was writing.
+void remove_unfinished_files(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (AtomicFile::is_temporary(entry.path())) fs::remove(entry.path(), ignored);
+  }
+}
+
 }  // namespace
 
 bool is_there(const fs::path& path) {
@@ -53,7 +61,10 @@ Json read_versioned(const fs::path& path, const char* format) {
 void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error) fail<NotFoundError>(path.string(), "cannot make the folder: {}", error.message());
+  if (!error) return;
+  const std::string what = message("cannot make the folder: {}", error.message());
+  if (error == std::errc::no_space_on_device) fail<IoError>(path.string(), "{}", what);
+  fail<NotFoundError>(path.string(), "{}", what);
 }
 
 std::vector<Json> StepLog::open(const fs::path& path, int64_t step) {
@@ -139,8 +150,11 @@ void RunFolder::check_unused() const {
 }
 
 void RunFolder::lock() {
-  lock_ = platform::File(path_ / ".lock", platform::File::Mode::append);
+  const fs::path file = path_ / ".lock";
+  const bool was_used = is_there(file);
+  lock_ = platform::File(file, platform::File::Mode::append);
   if (!lock_.try_lock()) fail<ArgumentError>("train", "another process is training in {}", path_);
+  if (was_used) remove_unfinished_files(path_);
 }
 
 void RunFolder::create() {

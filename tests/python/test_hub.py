@@ -5,6 +5,7 @@ import os
 import pty
 import ssl
 import subprocess
+import threading
 import time
 
 import numpy as np
@@ -297,6 +298,27 @@ def test_processes_share_one_download(weft, hub):
     for process in [weft.start("inspect", NAME, "--json") for _ in range(3)]:
         assert json.loads(process.communicate(timeout=60)[0])["parameters"] == 50_000
     assert ranges(hub) == [None]
+
+
+def test_a_download_outlives_a_bad_hub_and_the_process_that_began_it(weft, hub, cache):
+    stalled, killed = threading.Event(), threading.Event()
+
+    def stall(*_):
+        stalled.set()
+        killed.wait(60)
+
+    storm = [status(429), cut_after(30_000), status(503), cut_after(1), status(500), cut_after(0)]
+    hub.faults["GET", WEIGHTS] = faults = [cut_after(50_000), stall, *storm]
+    with weft.start("inspect", NAME) as first:
+        assert stalled.wait(60)
+        second = weft.start("inspect", NAME, "--json")
+        assert any("waiting" in line for line in second.stderr)
+        first.kill()
+    killed.set()
+    assert json.loads(second.communicate(timeout=60)[0])["parameters"] == 50_000
+    assert faults == [] and ranges(hub)[2] == "bytes=50000-" and ranges(hub)[-1] == "bytes=80001-"
+    assert (cache / "models--acme--tiny/blobs" / WEIGHTS_ETAG).read_bytes() == FILES[WEIGHTS]
+    assert list(cache.glob("*/blobs/*.incomplete")) == []
 
 
 def test_waits_for_the_lock_of_huggingface_hub(weft, hub, cache):
