@@ -17,7 +17,7 @@ add_library(weft_dependencies INTERFACE)
 target_link_libraries(
   weft_dependencies
   INTERFACE nlohmann_json::nlohmann_json PkgConfig::WEFT_HIGHWAY PkgConfig::WEFT_PCRE2
-            PkgConfig::WEFT_UTF8PROC Threads::Threads ZLIB::ZLIB)
+            PkgConfig::WEFT_UTF8PROC Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 if(WEFT_CURL)
   find_package(CURL 7.68 REQUIRED)
   find_package(OpenSSL 1.1 REQUIRED COMPONENTS Crypto)

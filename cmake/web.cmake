@@ -29,7 +29,7 @@ link_libraries(weft_warnings)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
 weft_keep_platform_sources(sources)
-list(FILTER sources EXCLUDE REGEX "^src/(sci|serve|io/hub|io/numpy|nn/network|train/compare)/")
+list(FILTER sources EXCLUDE REGEX "^src/(sci|distributed|serve|io/hub|io/numpy|nn/network|train/compare)/")
 list(FILTER sources EXCLUDE REGEX "/(gpu/absent|io/digest|without_curl/http_client)\\.cpp$")
 # Training runs that live in folders, and their reports.
 list(FILTER sources EXCLUDE REGEX

@@ -6,6 +6,7 @@
 #include "output.h"
 #include "train/compare/report.h"
 #include "train/progress.h"
+#include "train/ranks.h"
 #include "train/setup.h"
 #include "train/train_flags.h"
 
@@ -55,6 +56,7 @@ class Compare final : public Command {
   }
 
   void run(const Context& context) override {
+    refuse_several_ranks("compare");
     config_.train = training_.config();
     if (architectures_.empty() && config_.train.arch) architectures_ = {*config_.train.arch};
     config_.architectures = train::split_at_commas(architectures_);

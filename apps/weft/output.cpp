@@ -13,6 +13,7 @@ namespace weft::cli {
 namespace {
 
 size_t transient_lines = 0;
+bool is_silent = false;
 
 bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 
@@ -27,11 +28,13 @@ std::string first_characters(const std::string& utf8, int count) {
 
 }  // namespace
 
+void set_silent(bool silent) { is_silent = silent; }
+
 void print(std::string_view text) {
   static const bool is_terminal = platform::is_terminal(stdout);
   const std::string escaped = is_terminal ? escape_controls(text, "\n\t") : "";
   if (is_terminal) text = escaped;
-  if (text.empty()) return;
+  if (text.empty() || is_silent) return;
   const int error = platform::write_text(stdout, text);
   if (error == 0) return;
   if (error == EPIPE) throw OutputClosed();
@@ -60,6 +63,7 @@ void print_table(const std::vector<std::vector<std::string>>& rows, std::string_
 }
 
 void print_status(std::string_view text) {
+  if (is_silent) return;
   draw_transient_status("");
   platform::write_text(stderr, escape_controls(text, "\n\t") + "\n");
 }
@@ -72,7 +76,7 @@ bool status_can_redraw() {
 int status_columns() { return platform::terminal_width() - 1; }
 
 void draw_transient_lines(const std::vector<std::string>& lines) {
-  if (lines.empty() && transient_lines == 0) return;
+  if (is_silent || (lines.empty() && transient_lines == 0)) return;
   std::string drawing = transient_lines > 1 ? message("\r\x1b[{}A", transient_lines - 1) : "\r";
   for (const std::string& line : lines) {
     drawing += &line == lines.data() ? "" : "\x1b[K\n";

@@ -16,6 +16,9 @@ struct OutputClosed {};
 /// and tab are spelled out. Throws OutputClosed, or IoError if the write fails.
 void print(std::string_view text);
 
+/// While set, nothing here writes anything: for every rank of a job but one.
+void set_silent(bool silent);
+
 /// One line.
 void print_json(const Json& value);
 

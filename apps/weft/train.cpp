@@ -5,6 +5,7 @@
 #include "io/platform.h"
 #include "output.h"
 #include "train/progress.h"
+#include "train/ranks.h"
 #include "train/train_flags.h"
 #include "weft/train/run.h"
 
@@ -27,6 +28,13 @@ void print_summary(const TrainingRun& run) {
                                     *summary.best_step, folder / "best")});
   }
   rows.push_back({"tokens/s", with_commas(static_cast<int64_t>(summary.tokens_per_second))});
+  if (summary.ranks > 1) {
+    const double steps_a_second = summary.tokens_per_second /
+                                  static_cast<double>(*run.config().batch * *run.config().context);
+    rows.push_back(
+        {"ranks", message("{}; rank 0 waited for gradients {:.1f}% of a step", summary.ranks,
+                          100 * summary.communication.wait_seconds * steps_a_second)});
+  }
   rows.push_back({"report", (folder / "report.html").string()});
   print_table(rows, "ll");
 }
@@ -48,13 +56,19 @@ class Train final : public Command {
   }
 
   void run(const Context& context) override {
+    on_all_ranks(context, std::bind_front(&Train::run_rank, this));
+  }
+
+  void run_rank(const Context& context, const Communicator& ranks) {
     const TrainConfig config = training_.config();
     RunOptions options = training_.open(context);
     options.resume = resume_;
+    options.ranks = ranks;
+    show_devices(options.device, ranks);
     TrainingRun run(config, options);
     platform::catch_interrupts();
     for (ProgressDisplay display(run, options.device); !run.done(); display.update()) {
-      if (platform::interrupted()) {
+      if (any_interrupted(ranks)) {
         print_status("saving; interrupt again to quit at once");
         run.pause();
       } else {

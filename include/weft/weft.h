@@ -5,6 +5,7 @@
 #include "weft/compile.h"
 #include "weft/custom_kernel.h"
 #include "weft/device.h"
+#include "weft/distributed.h"
 #include "weft/error.h"
 #include "weft/generate/analysis.h"
 #include "weft/generate/batch.h"

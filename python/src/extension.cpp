@@ -32,6 +32,7 @@ constexpr Row<bool(const Error*)> error_classes[] = {
     {"InputError", is_a<InputError>},
     {"IoError", is_a<IoError>},
     {"NetworkError", is_a<NetworkError>},
+    {"CommunicationError", is_a<CommunicationError>},
     {"OutOfMemoryError", is_a<OutOfMemoryError>},
     {"DeviceError", is_a<DeviceError>},
     {"DivergenceError", is_a<DivergenceError>},

@@ -6,14 +6,15 @@ namespace {
 
 void start_run(TrainingRun* self, const std::vector<std::pair<std::string, std::string>>& settings,
                const std::optional<std::filesystem::path>& file, const Device& device, bool resume,
-               std::optional<int64_t> stop_after) {
+               std::optional<int64_t> stop_after, const Communicator& ranks) {
   TrainConfig config;
   for (const auto& [key, value] : settings) config.set(key, value);
   if (file) config.fill_from(TrainConfig::from_file(*file));
   new (self) TrainingRun(config, {.device = device,
                                   .resume = resume,
                                   .stop_after = stop_after,
-                                  .on_download = [](const DownloadProgress&) { check_signals(); }});
+                                  .on_download = [](const DownloadProgress&) { check_signals(); },
+                                  .ranks = ranks});
 }
 
 Fields summary_of(const TrainingRun& run) {
@@ -35,7 +36,7 @@ std::vector<Fields> history_of(const TrainingRun& run) {
 const Family train_family("train", [](nb::module_& module) {
   nb::class_<TrainingRun>(module, "TrainingRun")
       .def("__init__", start_run, "settings"_a, "file"_a.none(), "device"_a, "resume"_a,
-           "stop_after"_a.none(), no_gil)
+           "stop_after"_a.none(), "ranks"_a, no_gil)
       .def("step", &TrainingRun::step, no_gil)
       .def("pause", &TrainingRun::pause, no_gil)
       .def("summary", summary_of)

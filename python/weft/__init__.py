@@ -5,6 +5,7 @@ from math import e, inf, nan, pi
 from . import (
     autograd,
     decomposition,
+    distributed,
     errors,
     fft,
     linalg,

@@ -49,6 +49,10 @@ class NetworkError(Error, ConnectionError):
     """A download failed."""
 
 
+class CommunicationError(Error, RuntimeError):
+    """MPI could not be used, or another rank failed."""
+
+
 class DeviceError(Error, RuntimeError):
     """There is no such adapter, or the device failed or was lost."""
 

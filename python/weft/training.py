@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._core import train as _native
+from .distributed import Communicator
 from .errors import ArgumentError
 from .files import PathLike
 
@@ -44,7 +45,7 @@ class TrainingRun:
     """A run in the folder `out`, which it holds until it is closed.
 
     Further keywords are the settings of `weft train`, with `from_` for "from". They override those
-    of the `config` file.
+    of the `config` file. With `ranks`, every one of them makes the same calls.
     """
 
     def __init__(
@@ -54,11 +55,14 @@ class TrainingRun:
         config: PathLike | None = None,
         resume: bool = False,
         stop_after: int | None = None,
+        ranks: Communicator | None = None,
         **settings: Any,
     ) -> None:
         texts = list(_as_text(settings))
+        ranks = ranks or Communicator()
+        device = ranks.device_name(device)
         self._run: _native.TrainingRun | _Closed
-        self._run = _native.TrainingRun(texts, config, device, resume, stop_after)
+        self._run = _native.TrainingRun(texts, config, device, resume, stop_after, ranks)
 
     @property
     def done(self) -> bool:

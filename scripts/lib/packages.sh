@@ -31,6 +31,10 @@ library:gtest       1.11   libgtest-dev          gtest-devel         gtest      
 ?program:ccache     4.0    ccache                ccache              ccache            ccache
 ?program:mold       1.0    mold                  mold                mold              -
 '
+mpi_packages='
+file:/usr/bin/mpirun.openmpi - openmpi-bin       -                   -                 -
+file:/usr/bin/mpirun.mpich -   mpich             -                   -                 -
+'
 lint_packages='
 program:git         2.0    git                   git                 git               git
 program:shellcheck  0.9    shellcheck            ShellCheck          shellcheck        shellcheck

@@ -20,6 +20,7 @@ LAYERS = [
     "text",
     "nn",
     "optim",
+    "distributed",
     "models",
     "generate",
     "train",

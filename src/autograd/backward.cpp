@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "autograd/leaf_watch.h"
 #include "core/backend.h"
 #include "core/deferral.h"
 #include "core/fail.h"
@@ -14,6 +15,8 @@
 namespace weft {
 namespace autograd {
 namespace {
+
+thread_local LeafWatch* current_watch = nullptr;
 
 void check_gradient(std::string_view source, const Tensor& gradient, const GradSlot& node) {
   if (gradient.shape() != node.shape) {
@@ -70,6 +73,9 @@ class Pass {
     check_saved_tensors();
     check_gradient("the seed", seed, *root_);
     if (!wants(root_.get())) return;
+    LeafWatch* const watch = collects_ ? current_watch : nullptr;
+    // A pass inside a rule does not know whether this one has more for a leaf.
+    const ScopedValue<LeafWatch*> unwatched(current_watch, nullptr);
     give(*root_, seed);
     if (!root_->origin) finish_leaf(*root_);
     for (; !nodes_.empty(); nodes_.pop_back()) {
@@ -88,6 +94,7 @@ class Pass {
       for (const std::shared_ptr<GradSlot>& input : origin.inputs) {
         if (wants(input.get()) && !input->origin && --states_[input.get()].uses == 0) {
           finish_leaf(*input);
+          if (watch != nullptr) watch->finished(*input);
         }
       }
     }
@@ -183,6 +190,8 @@ class Pass {
   std::vector<std::shared_ptr<GradSlot>> nodes_;  // oldest first
   std::unordered_map<const GradSlot*, State> states_;
 };
+
+LeafWatch* watch_leaves(LeafWatch* watch) { return std::exchange(current_watch, watch); }
 
 Tensor Backward::saved(int index) const {
   const Origin& origin = *node_->origin;

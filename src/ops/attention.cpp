@@ -153,7 +153,8 @@ Tensor attend(std::string_view op, const Tensors& inputs, int64_t heads,
   const Tensors qkv = unpack(inputs, heads);
   AttentionArgs args = checked_args(op, qkv[0], qkv[1], qkv[2], options);
   const Tensor& q = args.q;
-  args.dropout = draw_mask(op, options.dropout, q.device());
+  args.dropout =
+      draw_mask(op, options.dropout, q.device(), {.rows = q.size(0) * q.size(1) * q.size(2)});
   if (q.numel() == 0 || args.k.numel() == 0 || any_tangent(q, args.k, args.v)) {
     return composite_attention(args);
   }

@@ -1,5 +1,6 @@
 #include "weft/ops/dropout.h"
 
+#include "core/rounding.h"
 #include "ops/random.h"
 #include "ops/shared.h"
 
@@ -37,7 +38,8 @@ Tensor apply_mask(const Tensor& x, const DropoutMask& mask, const Tensor& residu
 Tensor dropout(const Tensor& x, double rate, const Tensor& residual) {
   check_floating("dropout", "x", x);
   check_optional("dropout", "the residual", residual, x.shape(), x);
-  const DropoutMask mask = draw_mask("dropout", rate, x.device());
+  const DropoutMask mask =
+      draw_mask("dropout", rate, x.device(), {.blocks = ceil_div(x.numel(), 8)});
   if (!mask.key.defined()) return residual.defined() ? x + residual : x;
   const DType dtype = residual.defined() ? promote(x.dtype(), residual.dtype()) : x.dtype();
   return apply_mask(x, mask, residual, dtype);

@@ -5,6 +5,7 @@
 
 #include "core/formulas.h"
 #include "core/random_state.h"
+#include "core/rounding.h"
 #include "ops/random.h"
 #include "ops/shared.h"
 
@@ -17,10 +18,22 @@ namespace {
 constexpr int draw_count_word = 2;
 
 thread_local KeyTape* innermost_tape = nullptr;
+thread_local const PartOfBatch* innermost_part = nullptr;
 thread_local std::vector<Generator> scoped_generators;
 
 Generator::State initial_state(uint64_t seed, uint32_t stream) {
   return {static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32), 0, stream};
+}
+
+const PartOfBatch* part_on(const Device& device) {
+  const bool applies = innermost_part != nullptr && innermost_part->first.device() == device;
+  return applies ? innermost_part : nullptr;
+}
+
+Tensor key_of_this_part(const Device& device) {
+  Tensor key = default_generator(device).next_key();
+  const PartOfBatch* part = part_on(device);
+  return part != nullptr ? key + part->first : key;
 }
 
 Tensor draw(std::string_view op, Distribution distribution, double shift, double scale,
@@ -29,7 +42,7 @@ Tensor draw(std::string_view op, Distribution distribution, double shift, double
   Tensor result = Tensor::empty(shape, dtype, device);
   if (result.numel() == 0) return result;
   device.backend().random({.distribution = distribution,
-                           .key = default_generator(device).next_key(),
+                           .key = key_of_this_part(device),
                            .shift = shift,
                            .scale = scale,
                            .out = view::reshape(result, {result.numel()})});
@@ -57,11 +70,27 @@ Tensor KeyTape::draw(const Tensor& state, KeyTape* tape) {
   return tape->keys_[tape->position_++];
 }
 
-DropoutMask ops::draw_mask(std::string_view op, double rate, const Device& device) {
+PartOfBatch::PartOfBatch(Tensor first_row, int64_t row_count)
+    : first(std::move(first_row)), rows(row_count), outer_(std::exchange(innermost_part, this)) {}
+
+PartOfBatch::~PartOfBatch() { innermost_part = outer_; }
+
+DropoutMask ops::draw_mask(std::string_view op, double rate, const Device& device,
+                           const MaskExtent& extent) {
   if (!(rate >= 0 && rate < 1)) {
     fail<ArgumentError>(op, "the dropout rate must be in [0, 1), not {}", rate);
   }
-  return {rate > 0 ? default_generator(device).next_key() : Tensor(), rate};
+  if (rate == 0) return {};
+  const Tensor key = default_generator(device).next_key();
+  const PartOfBatch* part = part_on(device);
+  if (part == nullptr) return {key, rate};
+  const Tensor longer = Tensor::empty({6}, DType::u32, device);
+  view::copy(key, view::narrow(longer, 0, 0, 4));
+  for (const auto& [word, count] : {std::pair(4, extent.blocks), std::pair(5, extent.rows)}) {
+    map_into(view::select(longer, 0, word), Formula::multiply,
+             {part->first, ceil_div(count, part->rows)});
+  }
+  return {longer, rate};
 }
 
 Generator::Generator(uint64_t seed, const Device& device, uint32_t stream)

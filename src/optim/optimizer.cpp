@@ -71,6 +71,8 @@ int64_t Optimizer::steps() const { return impl_->control.steps(); }
 void Optimizer::set_learning_rate(double rate) { impl_->control.set_learning_rate(rate); }
 const Device& Optimizer::device() const { return impl_->control.device(); }
 bool Optimizer::is_mixed_precision() const { return impl_->control.is_mixed_precision(); }
+const std::vector<Block>& Optimizer::blocks() const { return impl_->flat.blocks(); }
+Tensor Optimizer::loss() const { return impl_->control.loss(); }
 
 std::vector<nn::NamedTensor> Optimizer::state() const {
   std::vector<nn::NamedTensor> tensors = impl_->control.state();

@@ -16,6 +16,7 @@ class StepControl {
   const Device& device() const { return status_.device(); }
   bool is_mixed_precision() const { return is_mixed_; }
 
+  Tensor loss() const { return field(Field::loss); }
   void clear_loss();
   /// Adds to the reported loss, and returns the seed of the loss's backward pass.
   Tensor add_loss(const Tensor& loss, const Operand& weight);

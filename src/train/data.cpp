@@ -112,6 +112,17 @@ void TokenData::read(int64_t start, std::span<int32_t> ids) const {
   std::ranges::copy(narrow, ids.begin());
 }
 
+int64_t Shard::first_row(int64_t all_rows) const {
+  const int64_t own = rows(all_rows);
+  return index * own + (index < all_rows % count ? 0 : all_rows % count);
+}
+
+int64_t Shard::rows(int64_t all_rows) const {
+  if (index < 0 || index >= count)
+    fail<ArgumentError>("batch", "{} shards have no {}", count, index);
+  return all_rows / count + (index < all_rows % count ? 1 : 0);
+}
+
 TokenBatch::TokenBatch(const BatchShape& size) : shape(size) {
   if (shape.rows < 1 || shape.context < 1 || shape.rows > INT32_MAX / shape.context) {
     fail<ArgumentError>("batch", "{} rows of {} tokens are not from 1 to {} tokens", shape.rows,
@@ -137,8 +148,8 @@ TokenBatch TokenBatch::part(int64_t first, int64_t rows) const {
 }
 
 TokenBatch shuffled_batch(const TokenData& tokens, const BatchShape& shape, uint64_t seed,
-                          int64_t step) {
-  TokenBatch batch(shape);
+                          int64_t step, const Shard& shard) {
+  TokenBatch batch({shard.rows(shape.rows), shape.context});
   if (tokens.size() <= shape.context) {
     fail<ArgumentError>("batch", "{} tokens are too few for a context of {}", tokens.size(),
                         shape.context);
@@ -147,8 +158,8 @@ TokenBatch shuffled_batch(const TokenData& tokens, const BatchShape& shape, uint
   // One window fewer than would fit leaves room for an offset of any part of a window.
   const int64_t windows = std::max<int64_t>(1, tokens.size() / shape.context - 1);
   const int64_t offsets = tokens.size() - windows * shape.context;
-  for (int64_t row = 0; row < shape.rows; ++row) {
-    const int64_t drawn = step * shape.rows + row;
+  for (int64_t row = 0; row < batch.shape.rows; ++row) {
+    const int64_t drawn = step * shape.rows + shard.first_row(shape.rows) + row;
     const Epoch epoch(seed, drawn / windows);
     fill_row(batch, row, tokens,
              epoch.offset(offsets) + epoch.window(drawn % windows, windows) * shape.context);
@@ -165,13 +176,13 @@ TokenBatch consecutive_batch(const TokenData& tokens, const BatchShape& shape, i
 }
 
 TokenBatch shuffled_batch(std::span<const ChatExample> conversations, const BatchShape& shape,
-                          uint64_t seed, int64_t step) {
-  TokenBatch batch(shape);
+                          uint64_t seed, int64_t step, const Shard& shard) {
+  TokenBatch batch({shard.rows(shape.rows), shape.context});
   const int64_t count = std::ssize(conversations);
   if (count == 0) fail<ArgumentError>("batch", "there are no conversations");
   check_step(step);
-  for (int64_t row = 0; row < shape.rows; ++row) {
-    const int64_t drawn = step * shape.rows + row;
+  for (int64_t row = 0; row < batch.shape.rows; ++row) {
+    const int64_t drawn = step * shape.rows + shard.first_row(shape.rows) + row;
     fill_row(batch, row, conversations[Epoch(seed, drawn / count).window(drawn % count, count)]);
   }
   return batch;

@@ -66,9 +66,10 @@ std::vector<int32_t> Dataset::opening() const {
   return ids;
 }
 
-TokenBatch Dataset::batch(const BatchShape& shape, uint64_t seed, int64_t step) const {
-  return is_chat() ? shuffled_batch(conversations_, shape, seed, step)
-                   : shuffled_batch(text_, shape, seed, step);
+TokenBatch Dataset::batch(const BatchShape& shape, uint64_t seed, int64_t step,
+                          const Shard& shard) const {
+  return is_chat() ? shuffled_batch(conversations_, shape, seed, step, shard)
+                   : shuffled_batch(text_, shape, seed, step, shard);
 }
 
 Tensor Dataset::loss(Trainer& trainer) const {

@@ -30,7 +30,8 @@ class Dataset {
   std::vector<int32_t> opening() const;
 
   /// See shuffled_batch() and Trainer::evaluate().
-  TokenBatch batch(const BatchShape& shape, uint64_t seed, int64_t step) const;
+  TokenBatch batch(const BatchShape& shape, uint64_t seed, int64_t step,
+                   const Shard& shard = {}) const;
   Tensor loss(Trainer& trainer) const;
   /// The means of Transformer::diagnostics(). They always come from the first few windows, or the
   /// first conversation, so that their curves show the model's change alone.

@@ -122,23 +122,8 @@ void make_absolute(std::optional<std::vector<std::string>>& paths) {
   for (std::string& path : *paths) path = fs::absolute(path).string();
 }
 
-}  // namespace
-
-void Plan::save(const fs::path& folder) const {
-  base_name ? save_adapter(*model, folder, *base_name) : model->save(folder);
-  tokenizer.save(folder);
-}
-
-Plan make_plan(const TrainConfig& given, const RunOptions& options, RunFolder& folder) {
-  const RunRecord earlier = options.resume ? folder.reopen() : RunRecord();
-  TrainConfig config = with_preset(options.resume ? continued(given, earlier.config) : given);
-  check_request(config);
-  if (!options.resume) folder.check_unused();
-
-  const Corpora corpora(config);
-  if (options.resume && corpora.digest() != earlier.data_digest) {
-    fail<ArgumentError>("train", "cannot resume: the data is not the text that the run began with");
-  }
+Plan plan_from(TrainConfig config, const Corpora& corpora, const RunOptions& options,
+               const RunFolder& folder) {
   make_absolute(config.data);
   make_absolute(config.val_data);
 
@@ -165,6 +150,34 @@ Plan make_plan(const TrainConfig& given, const RunOptions& options, RunFolder& f
   plan.record.train_tokens = plan.train_data.tokens();
   plan.record.val_tokens = plan.val_data.tokens();
   return plan;
+}
+
+}  // namespace
+
+void Plan::save(const fs::path& folder) const {
+  base_name ? save_adapter(*model, folder, *base_name) : model->save(folder);
+  tokenizer.save(folder);
+}
+
+Plan make_plan(const TrainConfig& given, const RunOptions& options, RunFolder& folder) {
+  const RunRecord earlier = options.resume ? folder.reopen() : RunRecord();
+  TrainConfig config = with_preset(options.resume ? continued(given, earlier.config) : given);
+  check_request(config);
+  if (!options.resume) folder.check_unused();
+
+  const Corpora corpora(config);
+  if (options.resume && corpora.digest() != earlier.data_digest) {
+    fail<ArgumentError>("train", "cannot resume: the data is not the text that the run began with");
+  }
+  return plan_from(std::move(config), corpora, options, folder);
+}
+
+Plan follow_plan(const RunRecord& leader, const RunOptions& options, const RunFolder& folder) {
+  const Corpora corpora(leader.config);
+  if (corpora.digest() != leader.data_digest) {
+    fail<ArgumentError>("train", "the data is not the text that rank 0 has");
+  }
+  return plan_from(leader.config, corpora, options, folder);
 }
 
 }  // namespace weft::train

@@ -24,4 +24,7 @@ struct Plan {
 /// leaves that of a new run to be created.
 Plan make_plan(const TrainConfig& given, const RunOptions& options, RunFolder& folder);
 
+/// The plan of a rank that follows the one whose record this is. It writes nothing in the folder.
+Plan follow_plan(const RunRecord& leader, const RunOptions& options, const RunFolder& folder);
+
 }  // namespace weft::train

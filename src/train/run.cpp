@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "io/atomic_file.h"
+#include "train/config_json.h"
 #include "train/plan.h"
 #include "train/report.h"
 #include "train/setup.h"
@@ -33,6 +34,30 @@ void inform(std::string_view format, const Args&... args) {
 const std::string& folder_of(const TrainConfig& config) {
   if (!config.out || config.out->empty()) fail<ArgumentError>("train", "--out is required");
   return *config.out;
+}
+
+/// Rank 0 settles every choice. Then the first rank of each other machine fills its caches, and
+/// then the rest read them.
+Plan plan_in_turn(const TrainConfig& given, const RunOptions& options, RunFolder& folder) {
+  const Communicator& ranks = options.ranks;
+  if (ranks.size() == 1) return make_plan(given, options, folder);
+  std::optional<Plan> plan;
+  Json own = Json::object({});
+  if (ranks.rank() == 0) {
+    plan = make_plan(given, options, folder);
+    own.set("config", to_json(plan->record.config))
+        .set("data_digest", plan->record.data_digest)
+        .set("has_last", folder.has_last());
+  }
+  const Json json = Json::parse(ranks.all_gather_text(own.dump()).front(), "rank 0's settings");
+  if (json["has_last"].as<bool>() != folder.has_last()) {
+    fail<ArgumentError>("train", "{} is not as rank 0 sees it; the ranks must share that folder",
+                        folder.last());
+  }
+  const RunRecord leader{config_from_json(json["config"]), json["data_digest"].as_string()};
+  if (!plan && ranks.local_rank() == 0) plan = follow_plan(leader, options, folder);
+  ranks.barrier();
+  return plan ? std::move(*plan) : follow_plan(leader, options, folder);
 }
 
 std::vector<int32_t> sample_prompt(const Plan& plan) {
@@ -74,12 +99,14 @@ class Stopwatch {
 class TrainingRun::State {
  public:
   State(const TrainConfig& given, const RunOptions& options)
-      : folder_(folder_of(given)),
-        plan_(make_plan(given, options, folder_)),
+      : writes_(options.ranks.rank() == 0),
+        folder_(folder_of(given)),
+        plan_(plan_in_turn(given, options, folder_)),
         prompt_(sample_prompt(plan_)),
         optimizer_(make_optimizer(*plan_.model, config())),
         progress_(folder_.has_last() ? folder_.restore(*optimizer_) : Progress()),
-        trainer_(*plan_.model, *optimizer_, trainer_options(config(), options.max_memory)),
+        trainer_(*plan_.model, *optimizer_,
+                 trainer_options(config(), options.max_memory, options.ranks)),
         first_step_(trainer_.steps()),
         saved_step_(first_step_),
         stop_after_(options.stop_after) {
@@ -87,13 +114,17 @@ class TrainingRun::State {
       fail<ArgumentError>("train", "the run is at step {}, past --steps {}", first_step_,
                           *config().steps);
     }
-    if (!options.resume) folder_.create();
+    summary().ranks = options.ranks.size();
+    if (writes_ && !options.resume) folder_.create();
     write_record();
-    open_logs();
-    describe();
+    if (writes_) {
+      open_logs();
+      describe();
+    }
     if (config().from && first_step_ == 0) {
       summary().initial_val_loss = finite_loss(plan_.val_data);
-      inform("validation loss before fine-tuning: {:.4f}", *summary().initial_val_loss);
+      if (writes_)
+        inform("validation loss before fine-tuning: {:.4f}", *summary().initial_val_loss);
     }
     if (const RunStatus status = status_now(); status != RunStatus::running) finish(status);
   }
@@ -102,8 +133,8 @@ class TrainingRun::State {
     const int64_t step = trainer_.steps() + 1;
     const TrainConfig& settings = config();
     stopwatch_.start(summary().steps);
-    trainer_.step(
-        plan_.train_data.batch({*settings.batch, *settings.context}, *settings.seed, step - 1));
+    trainer_.step(plan_.train_data.batch({*settings.batch, *settings.context}, *settings.seed,
+                                         step - 1, trainer_.shard()));
     if (trainer_.micro_batch() != settings.micro_batch) write_record();
 
     const auto is_due = [&](int64_t every) {
@@ -140,7 +171,7 @@ class TrainingRun::State {
  private:
   void write_record() {
     plan_.record.config.micro_batch = trainer_.micro_batch();
-    folder_.write_record(plan_.record, summary());
+    if (writes_) folder_.write_record(plan_.record, summary());
   }
 
   void open_logs() {
@@ -193,6 +224,7 @@ class TrainingRun::State {
       skips_in_a_row_ = bad->skipped ? skips_in_a_row_ + 1 : 0;
       if (skips_in_a_row_ > most_skips) break;
     }
+    for (auto row = rows.begin(); row != bad; ++row) note_communication(*row);
     if (bad != rows.begin()) {
       summary().steps = bad[-1].step;
       summary().train_loss = bad[-1].loss;
@@ -204,8 +236,21 @@ class TrainingRun::State {
     diverge(std::isfinite(bad->loss) ? "gradient" : "loss", message("at step {}", bad->step));
   }
 
+  void note_communication(const StepMetrics& row) {
+    const auto timed_steps = static_cast<double>(row.step - first_step_ - 1);
+    if (timed_steps < 1) return;
+    Communication& mean = summary().communication;
+    for (const auto field : {&Communication::transfer_seconds, &Communication::wait_seconds,
+                             &Communication::overlapped_share}) {
+      mean.*field += (row.communication.*field - mean.*field) / timed_steps;
+    }
+  }
+
   void log(const std::vector<StepMetrics>& rows) {
-    for (const StepMetrics& row : rows) metrics_log_.append(to_json(history.emplace_back(row)));
+    for (const StepMetrics& row : rows) {
+      history.push_back(row);
+      if (writes_) metrics_log_.append(to_json(row));
+    }
   }
 
   /// Waits for every step, and logs them with the last one's evaluation if `evaluates`.
@@ -216,11 +261,12 @@ class TrainingRun::State {
     const double loss = plan_.val_data.loss(trainer_).item();
     if (std::isfinite(loss)) rows.back().val_loss = loss;
     trainer_.between_steps([&] {
+      if (!writes_) return;
       rows.back().extra.merge(plan_.val_data.diagnostics(*plan_.model, *config().context));
     });
     log(rows);
     summary().val_loss = check_finite(loss);
-    if (*config().sample_tokens > 0) write_sample();
+    if (writes_ && *config().sample_tokens > 0) write_sample();
     if (summary().best_val_loss && loss >= *summary().best_val_loss) {
       ++progress_.evaluations_since_best;
       return;
@@ -250,6 +296,7 @@ class TrainingRun::State {
   }
 
   void save_checkpoint(const optim::Optimizer* optimizer) {
+    if (!writes_) return;
     trainer_.between_steps([&] {
       folder_.save_checkpoint(std::bind_front(&Plan::save, &plan_), progress_, optimizer);
     });
@@ -259,8 +306,10 @@ class TrainingRun::State {
     if (saved_step_ == summary().steps) return;
     // A step's loss is from before its update, so these weights have not been tried yet.
     if (!history.back().val_loss) finite_loss(plan_.train_data.first_row(*config().context));
-    metrics_log_.sync();
-    samples_log_.sync();
+    if (writes_) {
+      metrics_log_.sync();
+      samples_log_.sync();
+    }
     save_checkpoint(optimizer_.get());
     saved_step_ = summary().steps;
     write_record();
@@ -269,6 +318,7 @@ class TrainingRun::State {
   void finish(RunStatus status) {
     summary().status = status;
     write_record();
+    if (!writes_) return;
     write_file_atomically(folder_.report(), html_report(plan_.record, summary(), history, samples));
   }
 
@@ -281,6 +331,7 @@ class TrainingRun::State {
         optimizer_->is_mixed_precision() ? ", or --precision f32" : "");
   }
 
+  bool writes_;
   RunFolder folder_;
   Plan plan_;
   std::vector<int32_t> prompt_;

@@ -122,6 +122,9 @@ StepMetrics metrics_from_json(const Json& row) {
 Json to_json(const RunSummary& summary) {
   const auto train_loss =
       summary.train_loss ? Json(static_cast<float>(*summary.train_loss)) : Json();
+  const auto [transfer, wait, overlapped] = summary.communication;
+  const Json communication = Json::object(
+      {{"transfer_seconds", transfer}, {"wait_seconds", wait}, {"overlapped_share", overlapped}});
   return Json::object({{"steps", summary.steps},
                        {"train_loss", train_loss},
                        {"val_loss", summary.val_loss},
@@ -129,6 +132,8 @@ Json to_json(const RunSummary& summary) {
                        {"tokens_per_second", summary.tokens_per_second},
                        {"best_step", summary.best_step},
                        {"initial_val_loss", summary.initial_val_loss},
+                       {"ranks", summary.ranks},
+                       {"communication", summary.ranks > 1 ? communication : Json()},
                        {"status", to_string(summary.status)}});
 }
 

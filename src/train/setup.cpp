@@ -111,11 +111,13 @@ std::unique_ptr<optim::Optimizer> make_optimizer(const Transformer& model,
   return std::make_unique<optim::Sgd>(model, options, sgd);
 }
 
-TrainerOptions trainer_options(const TrainConfig& config, uint64_t max_memory) {
+TrainerOptions trainer_options(const TrainConfig& config, uint64_t max_memory,
+                               const Communicator& ranks) {
   return {.batch = {*config.batch, *config.context},
           .seed = *config.seed,
           .micro_batch = config.micro_batch,
-          .max_memory = max_memory};
+          .max_memory = max_memory,
+          .ranks = ranks};
 }
 
 }  // namespace weft::train

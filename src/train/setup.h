@@ -20,6 +20,7 @@ void prepare_model(Transformer& model, const TrainConfig& config);
 std::unique_ptr<optim::Optimizer> make_optimizer(const Transformer& model,
                                                  const TrainConfig& config);
 
-TrainerOptions trainer_options(const TrainConfig& config, uint64_t max_memory);
+TrainerOptions trainer_options(const TrainConfig& config, uint64_t max_memory,
+                               const Communicator& ranks = {});
 
 }  // namespace weft::train

@@ -67,6 +67,29 @@ TEST_P(Training, MicroBatchesWeighAsTheirCountedTokens) {
   }
 }
 
+TEST_P(Training, DropoutDoesNotDependOnTheMicroBatch) {
+  Rig plain(Device::cpu(), {.batch = shape}), whole(Device::cpu(), {.batch = shape});
+  Rig parts(device(), {.batch = shape, .micro_batch = 2});
+  whole.model.set_dropout(0.3);
+  parts.model.set_dropout(0.3);
+  const double loss = whole.step(some_batch()).loss;
+  EXPECT_GT(std::abs(plain.step(some_batch()).loss - loss), 1e-3);
+  EXPECT_NEAR(parts.step(some_batch()).loss, loss, 1e-4);
+  expect_near(weights_of(parts.model), weights_of(whole.model), 1e-3F);
+}
+
+TEST(Batches, ShardsMakeUpTheBatch) {
+  const TokenData tokens(some_ids(500));
+  std::vector<int32_t> joined;
+  for (int index = 0; index < 4; ++index) {
+    const TokenBatch part = shuffled_batch(tokens, {10, 8}, 1, 3, {index, 4});
+    EXPECT_EQ(part.shape.rows, index < 2 ? 3 : 2);
+    joined.insert(joined.end(), part.targets.begin(), part.targets.end());
+  }
+  EXPECT_EQ(joined, shuffled_batch(tokens, {10, 8}, 1, 3).targets);
+  EXPECT_THROW(shuffled_batch(tokens, {10, 8}, 1, 3, {4, 4}), ArgumentError);
+}
+
 TEST_P(Training, AFullyMaskedBatchChangesNothing) {
   Rig rig(device(), {.batch = shape});
   const std::vector<float> before = weights_of(rig.model);

@@ -129,6 +129,10 @@ class Optimizer {
 
   const Device& device() const;
   bool is_mixed_precision() const;
+  /// The flat buffers, and the scalar that `backward` adds the loss to. Summing that and the
+  /// gradients over several processes before step() makes them train as one.
+  const std::vector<Block>& blocks() const;
+  Tensor loss() const;
 
   /// Views of all that a resumed run needs besides the weights: "PARAMETER.MOMENT" in the
   /// parameter's shape, and "steps", "updates", "loss_scale" and "good_steps".

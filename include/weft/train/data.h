@@ -42,6 +42,14 @@ struct BatchShape {
   bool operator==(const BatchShape&) const = default;
 };
 
+/// One rank's rows of a batch: `count` runs of rows, of which the first few may have one more.
+struct Shard {
+  int index = 0, count = 1;
+
+  int64_t first_row(int64_t all_rows) const;
+  int64_t rows(int64_t all_rows) const;
+};
+
 /// Sequences of ids, and the id that should follow each. A negative target does not count.
 struct TokenBatch {
   /// Nothing in it counts yet.
@@ -57,9 +65,9 @@ struct TokenBatch {
 
 /// The batch of a step, counted from 0, which depends on these arguments alone. Each epoch cuts the
 /// tokens into windows from a new offset, and visits them in a new order. Throws ArgumentError
-/// unless there are more tokens than the context.
+/// unless there are more tokens than the context. Only the shard's rows are read and returned.
 TokenBatch shuffled_batch(const TokenData& tokens, const BatchShape& shape, uint64_t seed,
-                          int64_t step);
+                          int64_t step, const Shard& shard = {});
 
 /// Consecutive windows, of which the first predicts token `start` + 1. The last token ends them.
 TokenBatch consecutive_batch(const TokenData& tokens, const BatchShape& shape, int64_t start);
@@ -69,7 +77,7 @@ TokenBatch consecutive_batch(const TokenData& tokens, const BatchShape& shape, i
 
 /// Each epoch visits the conversations in a new order. Throws ArgumentError if there are none.
 TokenBatch shuffled_batch(std::span<const ChatExample> conversations, const BatchShape& shape,
-                          uint64_t seed, int64_t step);
+                          uint64_t seed, int64_t step, const Shard& shard = {});
 /// Conversations from the first on. Rows past the last do not count.
 TokenBatch consecutive_batch(std::span<const ChatExample> conversations, const BatchShape& shape);
 

@@ -30,6 +30,8 @@ struct RunOptions {
   /// Pauses when the run reaches this step. It has no effect on a run that is already there.
   std::optional<int64_t> stop_after;
   std::function<void(const DownloadProgress&)> on_download;
+  /// They all make the run, step and pause together. Rank 0 alone writes files and samples.
+  Communicator ranks;
 };
 
 enum class RunStatus { running, finished, stopped_early, paused, diverged };
@@ -52,6 +54,9 @@ struct RunSummary {
   std::optional<double> initial_val_loss;  ///< before fine-tuning
   /// Without the first step, evaluations, samples and saves.
   double tokens_per_second = 0;
+  int ranks = 1;
+  /// The mean over the same steps.
+  Communication communication;
 
   /// What `weft train --json` prints.
   std::string to_json() const;

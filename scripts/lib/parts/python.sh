@@ -10,6 +10,7 @@ run_pytest() {
 }
 
 part_python() {
+  package_tables+=("$mpi_packages")
   with_oracle
   with_lavapipe
   with_build weft_cli weft_python example_write_only test_ops test_nn test_optim c_client weft_probe

@@ -147,6 +147,13 @@ DeviceCounters GpuBackend::counters() const {
   return counters;
 }
 
+void call_in_replays(const Device& device, const std::function<void()>& effect) {
+  run_deferred();
+  Context& context = static_cast<GpuBackend&>(device.backend()).context();
+  const std::lock_guard lock(context.mutex);
+  if (context.capture != nullptr) context.capture->add_effect(effect);
+}
+
 void limit_submissions(const Device& device, double seconds, int max_queued) {
   static_cast<GpuBackend&>(device.backend()).context().queue.set_limits(seconds, max_queued);
 }

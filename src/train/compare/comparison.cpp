@@ -49,6 +49,7 @@ class Comparison::State {
  public:
   State(const ComparisonConfig& config, const RunOptions& options)
       : folder(config.train.out.value_or("")), options_(options), variants_(list_variants(config)) {
+    if (options.ranks.size() > 1) fail<UnsupportedError>("compare", "it runs on one rank");
     // A setting may be meant for an architecture that the folder already holds.
     if (!folder.has_record()) check_model_settings_apply(config);
     const ComparisonRecord wanted = wanted_record(config);

@@ -30,7 +30,8 @@ inline int64_t most_threads(const Context& context) {
 inline Launch& add_dropout(Launch& launch, const DropoutMask& mask) {
   launch.input("dropout_key", mask.key);
   if (!mask.key.defined()) return launch;
-  return launch.integer("drop_below", dropout_threshold(mask.rate))
+  return launch.define("KEY_HAS_START", mask.key.numel() > 4)
+      .integer("drop_below", dropout_threshold(mask.rate))
       .real("keep_scale", mask.rate < 1 ? 1 / (1 - mask.rate) : 0);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -19,6 +20,8 @@ class Capture final : public Recording {
 
   const std::shared_ptr<IdleBuffers>& arena() const { return arena_; }
   void add(const Command& command) { commands_.push_back(command); }
+  /// A replay calls `effect` once it has queued the commands that were added before it.
+  void add_effect(std::function<void()> effect);
   void note_use(const Tensor& tensor, bool written);
 
   /// A replay would leave out a transfer, or freeze the host's values.
@@ -31,6 +34,7 @@ class Capture final : public Recording {
  private:
   Context& context_;
   std::vector<Command> commands_;
+  std::vector<std::pair<size_t, std::function<void()>>> effects_;  // after so many commands
   std::shared_ptr<IdleBuffers> arena_ = std::make_shared<IdleBuffers>();
   std::map<std::shared_ptr<Storage>, bool> outer_storage_written_;
   const char* transfer_ = nullptr;
