@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from measuring import LONG
+from mock_hub import MockHub
 from safetensors.numpy import load_file, save_file
 from test_train import LINES, WORDS, assert_same_run, read_json, rows, wait_for_step
 
@@ -218,7 +219,7 @@ def test_a_killed_rank_ends_the_job_and_an_interrupted_one_pauses_it(weft, mpi):
     for step, victim, sign in [
         (9, 1, signal.SIGKILL),
         (20, 0, signal.SIGKILL),
-        (40, 1, signal.SIGINT),
+        (30, 1, signal.SIGINT),
     ]:
         command = [weft.program, *train(run, *flags), *(["--resume"] if step > 9 else [])]
         with launch(weft, mpi, command, command) as job:
@@ -253,6 +254,36 @@ def test_one_rank_halves_its_micro_batch(weft):
     stderr = finish(weft, "openmpi", [*command, "--max-memory", "4M"], command)[1]
     assert "out of memory, so the micro-batch is now" in stderr
     assert_follows("ranks", "alone")
+
+
+def test_ranks_take_the_gpus_in_turn(weft):
+    if manifest := weft.env.get("VK_DRIVER_FILES"):  # a second copy of lavapipe is a second GPU
+        drivers = f"{manifest}:{Path(shutil.copy(manifest, 'second.json')).resolve()}"
+        weft.env |= {"VK_DRIVER_FILES": drivers, "VK_ICD_FILENAMES": drivers}
+    kinds = [device["kind"] for device in weft.json("devices")[1:]]
+    gpus = kinds.count(kinds[0])
+    command = [weft.program, "train", "--out", "run", "--device", "gpu"]
+    stderr = finish(weft, "openmpi", *[command] * (gpus + 1), status=2)[1]
+    assert f"ranks 0, {gpus}: gpu:0 " in stderr and "2 ranks share one GPU" in stderr
+    assert all(f"rank {index}: gpu:{index} " in stderr for index in range(1, gpus))
+
+
+def test_a_model_is_downloaded_once(weft, tmp_path):
+    weft(*train("base", "--steps", 1))
+    hub = MockHub()
+    try:
+        hub.publish({path.name: path.read_bytes() for path in Path("base/best").iterdir()})
+        weft.env = {key: value for key, value in weft.env.items() if not key.startswith("HF_")}
+        tune = ["train", "--from", hub.name, "--data", "text.txt", "--steps", 1, "--device", "cpu"]
+        weft.env |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "one")}
+        weft(*tune, "--out", "alone")
+        alone = [each.file for each in hub.requests if each.method == "GET"]
+        weft.env["HF_HOME"] = str(tmp_path / "three")
+        summary_of(weft, "openmpi", 3, [*tune, "--out", "ranks"])
+    finally:
+        hub.close()
+    assert "model.safetensors" in alone
+    assert [each.file for each in hub.requests if each.method == "GET"] == 2 * alone
 
 
 def test_ranks_without_their_mpi_do_not_train_alone(weft):
