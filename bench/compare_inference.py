@@ -7,7 +7,6 @@ transformers before anything is timed. Needs torch, transformers, numpy and, for
 
 import argparse
 import json
-import statistics
 import sys
 import tempfile
 import time
@@ -21,6 +20,7 @@ import torch
 from programs import (
     DECODE_TOKENS,
     PREFILL_TOKENS,
+    Rate,
     Speed,
     add_llama_arguments,
     common_arguments,
@@ -112,7 +112,7 @@ def logit_errors(args: argparse.Namespace, model: Any, folder: Path, dtype: str)
     ]
 
 
-def median_rate(tokens: int, work: Callable[[], object], repeats: int) -> float:
+def median_rate(tokens: float, work: Callable[[], object], repeats: int) -> Rate:
     """`work` must wait for its result."""
     work()
     warm_until = time.perf_counter() + WARM_UP_SECONDS
@@ -123,7 +123,7 @@ def median_rate(tokens: int, work: Callable[[], object], repeats: int) -> float:
         start = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - start)
-    return tokens / statistics.median(seconds)
+    return Rate.of([tokens / each for each in seconds])
 
 
 def time_transformers(model: Any, repeats: int) -> Speed:
@@ -150,11 +150,11 @@ def time_transformers(model: Any, repeats: int) -> Speed:
 
 def print_report(speeds: list[Speed], memory: dict[str, int]) -> None:
     weft = speeds[0]
-    print(f"{'tokens/s':24}{'prefill':>10}{'Weft is':>9}{'decode':>10}{'Weft is':>9}  device")
+    print(f"{'tokens/s':24}{'prefill':>16}{'Weft is':>9}{'decode':>16}{'Weft is':>9}  device")
     for speed in speeds:
         print(
-            f"{speed.runtime:24}{speed.prefill:10,.0f}{weft.prefill / speed.prefill:8.2f}x"
-            f"{speed.decode:10,.0f}{weft.decode / speed.decode:8.2f}x  {speed.device}"
+            f"{speed.runtime:24}{speed.prefill.text():>16}{weft.prefill / speed.prefill:8.2f}x"
+            f"{speed.decode.text():>16}{weft.decode / speed.decode:8.2f}x  {speed.device}"
         )
     peak, weights, cache = (memory[f"{name}_bytes"] / 2**20 for name in ("peak", "weight", "cache"))
     print(f"Weft's buffers: {peak:.1f} MiB at most; weights {weights:.1f}, KV cache {cache:.1f}")
@@ -189,7 +189,7 @@ def main() -> None:
 
         flags = ["--device", args.device, "--dtype", "f16", "--repeats", args.repeats, "--json"]
         report = run_json(args.weft, "bench", folder, "--depth", args.depth, *flags)
-        rates = [report[test]["tokens_per_second"] for test in ("prefill", "decode")]
+        rates = [Rate.in_report(report[test]) for test in ("prefill", "decode")]
         speeds = [Speed("Weft f16", report["device"], *rates)]
         if not args.no_llama:
             write_gguf(model, folder / "model.gguf")

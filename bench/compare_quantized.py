@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import random_gguf
-from programs import add_llama_arguments, common_arguments, run_json, run_measured, time_llama
+from programs import Rate, add_llama_arguments, common_arguments, run_json, run_measured, time_llama
 
 # Prefills and decodes that llama-bench discards: about half a second of each on a fast GPU.
 WARM_UP = {"1b": (30, 2), "8b": (6, 1), "tiny": (1, 1)}
@@ -63,9 +63,9 @@ def format_row(result: dict[str, Any]) -> list[str]:
     weft, llama = result["weft"], result.get("llama")
     cells = [result["model"]]
     for test in ("decode", "prefill"):
-        rate = weft[test]["tokens_per_second"]
-        cells += [f"{rate:,.0f}"]
-        cells += [f"{llama[test]:,.0f}", f"{rate / llama[test]:.2f}x"] if llama else ["-", "-"]
+        ours = Rate.in_report(weft[test])
+        cells += [ours.text()]
+        cells += [llama[test].text(), f"{ours / llama[test]:.2f}x"] if llama else ["-", "-"]
     if batch := weft.get("requests"):
         # Against the faster of the two ways in which Weft runs one request.
         rate = batch["all"]["tokens_per_second"]
@@ -84,7 +84,7 @@ def format_row(result: dict[str, Any]) -> list[str]:
 
 
 def print_row(cells: list[str]) -> None:
-    print(cells[0].ljust(11) + "".join(cell.rjust(10) for cell in cells[1:]), flush=True)
+    print(cells[0].ljust(11) + "".join(cell.rjust(14) for cell in cells[1:]), flush=True)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 from compare_inference import median_rate
-from programs import common_arguments, run_json
+from programs import Rate, common_arguments, run_json
 from transformers import GPT2Config, GPT2LMHeadModel
 
 # Weft's preset for each shape, and the same sizes for transformers.
@@ -30,7 +30,7 @@ class Speed:
     runtime: str
     precision: str
     device: str
-    tokens_per_second: float
+    tokens_per_second: Rate
     peak_bytes: int  # reserved, with the allocator's cache; 0 if unknown
 
 
@@ -43,7 +43,7 @@ def time_weft(args: argparse.Namespace, precision: str) -> Speed:
         f"Weft {report['precision']}: micro-batch {report['micro_batch']}, loss {losses}, "
         f"{report['skipped_steps']} of {report['steps']} steps skipped"
     )
-    rate, peak = report["tokens_per_second"], report["peak_bytes"]
+    rate, peak = Rate.in_report(report), report["peak_bytes"]
     return Speed(f"Weft {report['precision']}", precision, report["device"], rate, peak)
 
 
@@ -104,14 +104,14 @@ def time_torch(args: argparse.Namespace, precision: str, compiled: bool = False)
 
 
 def print_report(speeds: list[Speed]) -> None:
-    print(f"{'':24}{'tokens/s':>10}{'Weft is':>9}{'peak MiB':>10}{'Weft is':>9}  device")
+    print(f"{'':24}{'tokens/s':>16}{'Weft is':>9}{'peak MiB':>10}{'Weft is':>9}  device")
     for speed in speeds:
         weft = next(other for other in speeds if other.precision == speed.precision)
         memory = f"{'-':>10}{'-':>9}"
         if speed.peak_bytes:
             memory = f"{speed.peak_bytes / 2**20:10,.0f}{weft.peak_bytes / speed.peak_bytes:8.2f}x"
         print(
-            f"{speed.runtime:24}{speed.tokens_per_second:10,.0f}"
+            f"{speed.runtime:24}{speed.tokens_per_second.text():>16}"
             f"{weft.tokens_per_second / speed.tokens_per_second:8.2f}x{memory}  {speed.device}"
         )
 

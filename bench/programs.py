@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,34 @@ PREFILL_TOKENS = 512
 DECODE_TOKENS = 128
 
 
+class Rate(float):
+    """A median, which knows its spread: half of the samples' range, as a share of it."""
+
+    spread = 0.0
+
+    @classmethod
+    def of(cls, samples: Sequence[float]) -> "Rate":
+        rate = cls(statistics.median(samples))
+        rate.spread = (max(samples) - min(samples)) / 2 / rate
+        return rate
+
+    @classmethod
+    def in_report(cls, test: dict[str, float]) -> "Rate":
+        """From a test of `weft bench --json`."""
+        return cls.of([test["slowest"], test["tokens_per_second"], test["fastest"]])
+
+    def text(self, decimals: int = 0) -> str:
+        return f"{self:,.{decimals}f} ±{self.spread:.1%}"
+
+
 @dataclass
 class Speed:
     """Median tokens a second."""
 
     runtime: str
     device: str
-    prefill: float
-    decode: float
+    prefill: Rate
+    decode: Rate
 
 
 def run_measured(*command: object) -> tuple[Any, int]:
@@ -50,7 +71,7 @@ def time_llama(args: argparse.Namespace, path: Path, warm_up: tuple[int, int]) -
     is how many more prefills and decodes to discard.
     """
 
-    def run(prefill: int, decode: int, discarded: int) -> tuple[float, str, int]:
+    def run(prefill: int, decode: int, discarded: int) -> tuple[Rate, str, int]:
         on_cpu = args.device == "cpu"
         repeats = args.repeats + (0 if on_cpu else discarded)
         flags = ["-p", prefill, "-n", decode, "-r", repeats, "-fa", 1, "-o", "json"]
@@ -58,7 +79,7 @@ def time_llama(args: argparse.Namespace, path: Path, warm_up: tuple[int, int]) -
         flags += ["-dev", "none"] if on_cpu else ["-ngl", 99]
         (test,), resident = run_measured(args.llama_bench, "-m", path, *flags)
         device = test["cpu_info"] if on_cpu or not test["gpu_info"] else test["gpu_info"]
-        return statistics.median(test["samples_ts"][-args.repeats :]), device, resident
+        return Rate.of(test["samples_ts"][-args.repeats :]), device, resident
 
     prefill, device, resident = run(PREFILL_TOKENS, 0, warm_up[0])
     decode, _, _ = run(0, DECODE_TOKENS, warm_up[1])

@@ -8,6 +8,7 @@
 
 #include "io/json.h"
 #include "weft/models/transformer.h"
+#include "weft/ops/layout.h"
 
 namespace weft {
 
@@ -24,6 +25,11 @@ inline double residual_deviation(double deviation, int64_t layers) {
 /// Training never has a cache, so a new model generates without dropout.
 inline bool drops_out(const nn::Module& module, const ForwardOptions& pass) {
   return module.is_training() && pass.cache == nullptr;
+}
+
+/// The rows of x (B, T, C) that matter once the tokens have attended to each other.
+inline Tensor wanted_rows(const Tensor& x, const ForwardOptions& pass) {
+  return pass.last_only ? slice(x, 1, x.size(1) - 1, x.size(1)) : x;
 }
 
 /// Throws UnsupportedError("[source] 'field' asks for `feature`, which Weft lacks").

@@ -84,7 +84,7 @@ class Gpt2::Block : public nn::Module {
 
   Tensor forward(Tensor x, const ForwardOptions& pass) const {  // (B, T, C)
     const Tensor heads = attend(qkv_(x, {.norm = &norm1_}), pass);
-    x = add_to(x, project_, heads, pass);
+    x = add_to(wanted_rows(x, pass), project_, wanted_rows(heads, pass), pass);
     return add_to(x, down_, up_(x, {.norm = &norm2_, .activation = config_.activation}), pass);
   }
 
@@ -156,13 +156,8 @@ Tensor Gpt2::run_blocks(const Tensor& ids, const ForwardOptions& options) const 
   if (config_.embedding_dropout > 0 && drops_out(*this, options)) {
     x = dropout(x, config_.embedding_dropout);
   }
-  std::vector<Tensor>* states = options.trace.hidden_states;
-  if (states != nullptr) states->push_back(x);
-  for (const auto& block : blocks_) {
-    x = run_block(std::bind_front(&Block::forward, block.get()), x, options);
-    if (states != nullptr) states->push_back(x);
-  }
-  return x;
+  const auto block_at = [&](size_t i) { return std::bind_front(&Block::forward, blocks_[i].get()); };
+  return run_in_turn(blocks_.size(), block_at, x, options);
 }
 
 void Gpt2::set_dropout(double rate) {

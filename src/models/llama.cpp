@@ -112,7 +112,7 @@ class Llama::Block : public nn::Module {
   Tensor forward(Tensor x, const ForwardOptions& pass) const {  // (B, T, C)
     const bool has_dropout = config_.attention_dropout > 0 || config_.residual_dropout > 0;
     if (has_dropout && drops_out(*this, pass)) return forward_with_dropout(x, pass);
-    x = attention(x, pass, {.norm = &norm1_, .residual = x});
+    x = wanted_rows(attention(x, pass, {.norm = &norm1_, .residual = x}), pass);
     return mlp(x, {.norm = &norm2_, .residual = x});
   }
 
@@ -158,13 +158,8 @@ Tensor Llama::run_blocks(const Tensor& ids, const ForwardOptions& options) const
   if (config_.residual_dropout > 0 && drops_out(*this, options)) {
     x = dropout(x, config_.residual_dropout);
   }
-  std::vector<Tensor>* states = options.trace.hidden_states;
-  if (states != nullptr) states->push_back(x);
-  for (const auto& block : blocks_) {
-    x = run_block(std::bind_front(&Block::forward, block.get()), x, options);
-    if (states != nullptr) states->push_back(x);
-  }
-  return x;
+  const auto block_at = [&](size_t i) { return std::bind_front(&Block::forward, blocks_[i].get()); };
+  return run_in_turn(blocks_.size(), block_at, x, options);
 }
 
 void Llama::set_dropout(double rate) {

@@ -81,6 +81,19 @@ Tensor Transformer::run_block(const BlockFunction& block, const Tensor& x,
                     {x});
 }
 
+Tensor Transformer::run_in_turn(size_t count, const std::function<BlockFunction(size_t)>& block_at,
+                                Tensor x, const ForwardOptions& options) const {
+  std::vector<Tensor>* states = options.trace.hidden_states;
+  if (states != nullptr) states->push_back(x);
+  ForwardOptions pass = options;
+  for (size_t i = 0; i < count; ++i) {
+    pass.last_only = options.last_only && i + 1 == count && states == nullptr;
+    x = run_block(block_at(i), x, pass);
+    if (states != nullptr) states->push_back(x);
+  }
+  return x;
+}
+
 void Transformer::set_dropout(double rate) {
   if (rate != 0)
     fail<UnsupportedError>(architecture(), "this architecture has no dropout; set it to 0");
@@ -95,7 +108,7 @@ Tensor Transformer::logits(const Tensor& ids, const Tensor& mask) const {
 }
 
 Tensor Transformer::next_logits(const Tensor& ids, KvCache* cache) const {
-  return logits_from_hidden(select(forward(ids, {.cache = cache}), 1, -1));
+  return logits_from_hidden(select(forward(ids, {.cache = cache, .last_only = true}), 1, -1));
 }
 
 std::vector<Tensor> Transformer::hidden_states(const Tensor& ids, const Tensor& mask) const {

@@ -79,7 +79,7 @@ KvCache::KvCache(const KvLayout& layout, int64_t capacity, const Device& device,
       host_(std::make_shared<Extents>()) {
   host_->lengths.resize(sequences);
   host_->room.assign(sequences, static_cast<int32_t>(capacity));
-  upload_lengths();  // first, since an upload after a kernel costs a submission
+  upload_lengths();
   device.backend().arange(0, 1, view::reshape(page_table_, {pool_.pages()}));
 }
 
@@ -155,6 +155,7 @@ void KvCache::upload_lengths() const { upload(lengths_, host_->lengths); }
 
 int64_t KvCache::bucket(int64_t count) const {
   const int64_t needed = std::ranges::max(host_->lengths) + std::min(count, capacity_);
+  if (needed == count && count > 1) return count;  // which tells attention that the cache is empty
   int64_t size = smallest_bucket;
   while (size < needed) size *= 2;
   return std::min(size, capacity_);

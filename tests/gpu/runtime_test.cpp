@@ -17,9 +17,7 @@ namespace {
 
 class Runtime : public DeviceTest {
  protected:
-  static gpu::Context& context() {
-    return static_cast<gpu::GpuBackend&>(device().backend()).context();
-  }
+  static gpu::Context& context() { return gpu::context_of(device()); }
   static Tensor filled(const Shape& shape, double value) {
     return full(shape, value, DType::f32, device());
   }
@@ -31,6 +29,16 @@ TEST_P(Runtime, UploadsKeepTheirOrderWithRecordedWork) {
   const Tensor before = x * 10;
   x.write_bytes(std::as_bytes(std::span<const float>(std::array{3.0F, 4.0F})));
   EXPECT_EQ((x + before).to_vector(), (std::vector<float>{13, 24}));
+}
+
+TEST_P(Runtime, AnUploadThatRecordedWorkDoesNotUseCostsNoSubmission) {
+  const Tensor other = Tensor::empty({1}, DType::f32, device());
+  device().flush();
+  const Tensor x = filled({2}, 5);
+  const uint64_t submits = device().counters().submits;
+  other.write_bytes(std::as_bytes(std::span<const float>(std::array{3.0F})));
+  EXPECT_EQ(device().counters().submits, submits);
+  EXPECT_EQ((x + other).to_vector(), (std::vector<float>{8, 8}));
 }
 
 TEST_P(Runtime, AReadbackIsNotDisturbedByLaterWork) {

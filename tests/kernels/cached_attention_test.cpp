@@ -66,7 +66,7 @@ class CachedAttention : public KernelTest {
                                    .page_table = ints(table, {batch, pages}),
                                    .lengths = ints(lengths, {batch}),
                                    .page_size = c.page_size,
-                                   .max_length = pages * c.page_size,
+                                   .max_length = longest == c.queries ? longest : pages * c.page_size,
                                    .scale = 1 / std::sqrt(c.width),
                                    .out = output(q, c.dtype)};
     Values expected;
@@ -107,6 +107,7 @@ TEST_P(CachedAttention, HeadWidths) {
 TEST_P(CachedAttention, PrefillAcrossPages) {
   check({.lengths = {0}, .queries = 300, .width = 8});
   check({.lengths = {0}, .queries = 130, .heads = 1, .key_heads = 1, .cache = f16});
+  check({.lengths = {0, 0}, .queries = 70, .heads = 4, .cache = f16, .dtype = f16});
   check({.lengths = {120}, .queries = 70, .width = 8, .page_size = 128});
 }
 

@@ -65,10 +65,7 @@ Timing time_case(const KernelCase& kernel, const Device& device, int repeats) {
 
 KernelReport bench_kernels(const Device& device, std::string_view filter, int repeats,
                            uint64_t max_memory) {
-  std::vector<KernelCase> cases =
-      kernel_cases(device.is_cpu() || device.info().kind == DeviceKind::software_gpu);
-  std::erase_if(cases, [&](const auto& kernel) { return kernel.name.find(filter) == filter.npos; });
-  if (cases.empty()) fail<ArgumentError>("bench", "no kernel's name contains '{}'", filter);
+  const std::vector<KernelCase> cases = kernel_cases(device, filter);
 
   KernelReport report{.device = device.describe()};
   const std::vector<Form> forms = open_forms(device, max_memory);

@@ -69,7 +69,8 @@ KernelCase streaming(std::string_view name, const Shape& shape, int passes,
 
 }  // namespace
 
-std::vector<KernelCase> kernel_cases(bool small) {
+std::vector<KernelCase> kernel_cases(const Device& device, std::string_view filter) {
+  const bool small = device.is_cpu() || device.info().kind == DeviceKind::software_gpu;
   const int64_t side = small ? 256 : 4096;
   const int64_t tokens = small ? 32 : 512;
   const int64_t vocabulary = small ? 4096 : 50257;
@@ -95,6 +96,8 @@ std::vector<KernelCase> kernel_cases(bool small) {
       streaming("softmax", {tokens, vocabulary}, 2, [](In a, In) { return softmax(a); }));
   cases.push_back(streaming("gelu", stream, 2, [](In a, In) { return gelu_tanh(a); }));
   cases.push_back(streaming("add", stream, 3, [](In a, In b) { return a + b; }));
+  std::erase_if(cases, [&](const auto& kernel) { return kernel.name.find(filter) == filter.npos; });
+  if (cases.empty()) fail<ArgumentError>("kernels", "no kernel's name contains '{}'", filter);
   return cases;
 }
 

@@ -17,7 +17,8 @@ struct KernelCase {
   std::function<std::function<void()>(const Device&)> prepare;
 };
 
-/// GPT-2's shapes and some that fill a large GPU, or with `small` ones that suit a CPU.
-std::vector<KernelCase> kernel_cases(bool small);
+/// GPT-2's shapes and some that fill a large GPU, or small ones for a CPU. Throws ArgumentError if
+/// no name contains `filter`.
+std::vector<KernelCase> kernel_cases(const Device& device, std::string_view filter);
 
 }  // namespace weft::cli

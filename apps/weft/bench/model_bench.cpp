@@ -21,12 +21,17 @@ GenerationConfig exactly(int64_t tokens) {
   return {.max_tokens = tokens, .end_ids = std::vector<int32_t>()};
 }
 
-Json time_tokens(const Device& device, int64_t tokens, int repeats,
-                 const std::function<void()>& work, const std::function<void()>& prepare = {}) {
-  const Timing timing = measure(work, repeats, warm_up_seconds, prepare);
+Json time_tokens(std::string_view test, const Device& device, int64_t tokens,
+                 const ModelBenchOptions& options, const std::function<void()>& work,
+                 const std::function<void()>& prepare = {}) {
+  const Timing timing = measure(work, options.repeats, warm_up_seconds, prepare);
   if (prepare && !device.is_cpu()) prepare();
   const uint64_t before = device.counters().dispatches;
-  if (!device.is_cpu()) work();
+  if (options.trace != nullptr) {
+    options.trace->record(test, work);
+  } else if (!device.is_cpu()) {
+    work();
+  }
   const auto count = static_cast<double>(tokens);
   return Json::object({{"tokens", tokens},
                        {"seconds", timing.median},
@@ -36,46 +41,40 @@ Json time_tokens(const Device& device, int64_t tokens, int repeats,
                        {"dispatches", device.counters().dispatches - before}});
 }
 
-std::vector<int32_t> scattered_ids(const Transformer& model, int64_t tokens) {
-  std::vector<int32_t> ids(tokens);
-  for (int64_t i = 0; i < tokens; ++i) ids[i] = static_cast<int32_t>(i * 7919 % model.vocab_size());
-  return ids;
-}
-
-Json time_prefill(const Transformer& model, int64_t tokens, int repeats) {
+Json time_prefill(const Transformer& model, int64_t tokens, const ModelBenchOptions& options) {
   const std::vector<int32_t> ids = scattered_ids(model, tokens);
-  return time_tokens(model.device(), tokens, repeats,
+  return time_tokens("prefill", model.device(), tokens, options,
                      [&] { last_logits(model, ids, tokens).to_vector(); });
 }
 
-Json time_decode(const Transformer& model, int64_t tokens, int repeats) {
+Json time_decode(const Transformer& model, int64_t tokens, const ModelBenchOptions& options) {
   GenerationConfig config = exactly(tokens);
   config.context = tokens;
-  return time_tokens(model.device(), tokens, repeats, [&] { generate(model, {0}, config); });
+  return time_tokens("decode", model.device(), tokens, options, [&] { generate(model, {0}, config); });
 }
 
 // The clock starts when the prompt's own token arrives, with the next few steps only just begun.
-Json time_decode_at(const Transformer& model, int64_t depth, int64_t tokens, int repeats) {
+Json time_decode_at(const Transformer& model, int64_t depth, int64_t tokens, const ModelBenchOptions& options) {
   GenerationConfig config = exactly(tokens + 1);
   config.context = depth + tokens;
   std::optional<TextGenerator> generator;
   const auto decode = [&] {
     while (!generator->done()) generator->step();
   };
-  return time_tokens(model.device(), tokens, repeats, decode, [&] {
+  return time_tokens("decode", model.device(), tokens, options, decode, [&] {
     generator.emplace(model, scattered_ids(model, depth), config);
     generator->step();
   });
 }
 
 // From the first prompt, of one token, to the last new token.
-Json time_requests(const Transformer& model, int64_t requests, int64_t tokens, int repeats) {
+Json time_requests(const Transformer& model, int64_t requests, int64_t tokens, const ModelBenchOptions& options) {
   tokens = std::min(tokens, model.context_length() - 1);
   const int64_t room = KvPool::pages_for(tokens + 1) * KvPool::page_size;
   BatchGenerator batch(
       model, {.context = tokens + 1, .max_running = requests, .cache_tokens = requests * room});
   const auto time_at_once = [&](int64_t count) {
-    return time_tokens(model.device(), count * tokens, repeats, [&] {
+    return time_tokens(message("{} at once", count), model.device(), count * tokens, options, [&] {
       for (int64_t i = 0; i < count; ++i) {
         batch.submit({{static_cast<int32_t>(i % model.vocab_size())}, exactly(tokens)});
       }
@@ -138,6 +137,12 @@ std::unique_ptr<Transformer> random_gpt2(const Device& device, DType dtype) {
   return model;
 }
 
+std::vector<int32_t> scattered_ids(const Transformer& model, int64_t tokens) {
+  std::vector<int32_t> ids(tokens);
+  for (int64_t i = 0; i < tokens; ++i) ids[i] = static_cast<int32_t>(i * 7919 % model.vocab_size());
+  return ids;
+}
+
 Json bench_model(const Transformer& model, const ModelBenchOptions& options) {
   const int64_t prefill = std::min(options.prefill_tokens, model.context_length());
   const int64_t decode = std::min(options.decode_tokens, model.context_length());
@@ -150,16 +155,16 @@ Json bench_model(const Transformer& model, const ModelBenchOptions& options) {
                               {"parameters", model.parameter_count()},
                               {"dtype", to_string(model.parameters().front().dtype())},
                               {"repeats", options.repeats}});
-  if (prefill > 0) report.set("prefill", time_prefill(model, prefill, options.repeats));
+  if (prefill > 0) report.set("prefill", time_prefill(model, prefill, options));
   if (decode > 0 && options.depth > 0) {
     report.set("depth", options.depth);
-    report.set("decode", time_decode_at(model, options.depth, decode, options.repeats));
+    report.set("decode", time_decode_at(model, options.depth, decode, options));
   } else if (decode > 0) {
-    report.set("decode", time_decode(model, decode, options.repeats));
+    report.set("decode", time_decode(model, decode, options));
   }
   report.set("memory", memory_use(model, std::max(prefill, options.depth + decode)));
   if (options.requests > 0) {
-    report.set("requests", time_requests(model, options.requests, decode, options.repeats));
+    report.set("requests", time_requests(model, options.requests, decode, options));
   }
   if (options.long_run_tokens > 0) report.set("long_run", long_run(model, options.long_run_tokens));
   return report;

@@ -2,6 +2,7 @@
 
 #include "io/json.h"
 #include "weft/models/transformer.h"
+#include "weft/trace.h"
 
 namespace weft::cli {
 
@@ -12,10 +13,14 @@ struct ModelBenchOptions {
   int64_t long_run_tokens = 0;
   int64_t requests = 0;  ///< also decodes this many at once, and one, in a batch
   int repeats = 5;
+  GpuTrace* trace = nullptr;  ///< gets one more run of each test
 };
 
 /// GPT-2 124M with seeded random weights.
 std::unique_ptr<Transformer> random_gpt2(const Device& device, DType dtype);
+
+/// A prompt that wanders over the vocabulary.
+std::vector<int32_t> scattered_ids(const Transformer& model, int64_t tokens);
 
 /// The report that --json prints.
 Json bench_model(const Transformer& model, const ModelBenchOptions& options);

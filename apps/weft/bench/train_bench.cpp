@@ -69,7 +69,7 @@ std::vector<std::string> speed_cells(const Json& report) {
 
 }  // namespace
 
-Json bench_training(TrainConfig config, const Device& device, int repeats, uint64_t max_memory) {
+Json bench_training(TrainConfig config, const Device& device, const TrainBenchOptions& bench) {
   if (config.from) fail<ArgumentError>("bench", "--train times a new model, so it takes no 'from'");
   config.fill_from({.preset = "gpt2", .batch = 8});
   config = train::with_preset(config);
@@ -81,20 +81,24 @@ Json bench_training(TrainConfig config, const Device& device, int repeats, uint6
   const auto model = train::new_model(config, vocab_size, device);
   train::prepare_model(*model, config);
   const auto optimizer = train::make_optimizer(*model, config);
-  const TrainerOptions options = train::trainer_options(config, max_memory);
+  const TrainerOptions options = train::trainer_options(config, bench.max_memory);
   Trainer trainer(*model, *optimizer, options);
 
   const bool is_slow = device.is_cpu() || device.info().kind == DeviceKind::software_gpu;
   const int steps = is_slow ? 1 : gpu_steps_per_run;
   std::vector<StepMetrics> history;
-  const auto run_steps = [&] {
-    for (int i = 0; i < steps; ++i) {
+  const auto run_steps = [&](int count) {
+    for (int i = 0; i < count; ++i) {
       trainer.step(shuffled_batch(tokens, options.batch, options.seed, trainer.steps()));
     }
     std::ranges::copy(trainer.take_metrics(), std::back_inserter(history));
   };
   const uint64_t dispatches = device.counters().dispatches;
-  const Timing timing = measure(run_steps, repeats, warm_up_seconds);
+  const Timing timing = measure([&] { run_steps(steps); }, bench.repeats, warm_up_seconds);
+  if (bench.trace != nullptr) {
+    bench.trace->record(message("{} {} step", model->architecture(), *config.precision),
+                        [&] { run_steps(1); });
+  }
   if (!std::isfinite(history.back().loss)) fail<Error>("bench", "the loss is not finite");
 
   const DeviceCounters counters = device.counters();
@@ -106,7 +110,7 @@ Json bench_training(TrainConfig config, const Device& device, int repeats, uint6
                        {"batch", config.batch},
                        {"micro_batch", trainer.micro_batch()},
                        {"context", config.context},
-                       {"repeats", repeats},
+                       {"repeats", bench.repeats},
                        {"step_seconds", timing.median / steps},
                        {"tokens_per_second", count / timing.median},
                        {"slowest", count / timing.slowest},
@@ -119,15 +123,14 @@ Json bench_training(TrainConfig config, const Device& device, int repeats, uint6
                        {"last_loss", history.back().loss}});
 }
 
-Json bench_architectures(TrainConfig config, const Device& device, int repeats,
-                         uint64_t max_memory) {
+Json bench_architectures(TrainConfig config, const Device& device, const TrainBenchOptions& bench) {
   config.fill_from({.arch = "gpt2"});
   Json reports = Json::array();
   double first_speed = 0;
   for (const TrainConfig& own : each_architecture(config)) {
     device.release_cached_memory();
     device.reset_peak_memory();
-    Json report = bench_training(own, device, repeats, max_memory);
+    Json report = bench_training(own, device, bench);
     const auto speed = report["tokens_per_second"].as<double>();
     if (first_speed == 0) first_speed = speed;
     reports.push_back(report.set("share", speed / first_speed));

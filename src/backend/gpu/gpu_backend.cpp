@@ -7,6 +7,7 @@
 #include "backend/gpu/block_transfers.h"
 #include "backend/gpu/shader/launch.h"
 #include "core/deferral.h"
+#include "core/environment.h"
 #include "core/fail.h"
 #include "core/view.h"
 
@@ -49,11 +50,14 @@ GpuBackend::GpuBackend(const Capabilities& capabilities)
   const char* profile = std::getenv("WEFT_PROFILE");
   logs_profile_ = profile != nullptr && *profile != '\0' && std::strcmp(profile, "0") != 0;
   if (logs_profile_) context_.queue.set_profiling(true);
+  trace_file_ = platform::environment("WEFT_TRACE");
+  if (!trace_file_.empty()) context_.queue.trace_into(std::make_shared<Timeline>(info_.name));
 }
 
 GpuBackend::~GpuBackend() {
   try {
     if (logs_profile_) log_profile();
+    if (!trace_file_.empty()) save_trace();
     if (!context_.pipelines.empty()) {
       save_pipeline_file(context_.capabilities, context_.driver.pipeline_cache());
     }
@@ -74,6 +78,14 @@ void GpuBackend::log_profile() {
                      100 * time.seconds / total);
   }
   log_message(LogLevel::info, table);
+}
+
+void GpuBackend::save_trace() {
+  try {
+    if (const auto timeline = context_.queue.trace_into(nullptr)) timeline->save(trace_file_);
+  } catch (const IoError& error) {
+    warn("the trace is lost: {}", error.what());
+  }
 }
 
 std::shared_ptr<Storage> GpuBackend::allocate(size_t bytes) {
@@ -155,7 +167,7 @@ void call_in_replays(const Device& device, const std::function<void()>& effect) 
 }
 
 void limit_submissions(const Device& device, double seconds, int max_queued) {
-  static_cast<GpuBackend&>(device.backend()).context().queue.set_limits(seconds, max_queued);
+  context_of(device).queue.set_limits(seconds, max_queued);
 }
 
 }  // namespace weft::gpu

@@ -99,10 +99,17 @@ class GpuBackend final : public Backend, public std::enable_shared_from_this<Gpu
   Locked locked() const { return {context_}; }
 
   void log_profile();
+  void save_trace();
 
   DeviceInfo info_;
   mutable Context context_;
   bool logs_profile_ = false;
+  std::filesystem::path trace_file_;
 };
+
+/// For a device that is not the CPU.
+inline Context& context_of(const Device& device) {
+  return static_cast<GpuBackend&>(device.backend()).context();
+}
 
 }  // namespace weft::gpu

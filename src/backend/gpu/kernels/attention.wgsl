@@ -8,12 +8,21 @@
 #include "include/row_sums.wgsl" NAME="mixed", STREAMED="v", OUT="out"
 #include "include/team_reduce.wgsl" NAME="team_max", TYPE="vec4f", COMBINE="max(a, b)", LANES=ACROSS
 #include "include/team_reduce.wgsl" NAME="team_sum", TYPE="vec4f", COMBINE="a + b", LANES=ACROSS
+#if has_cached_keys
+  #include "include/fill_cache.wgsl"
+#end
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
   let group = group_index(id);
   if group >= p.groups { return; }
-  let work = choose_work(group);
+  let work = choose_work(group${has_cached_keys ? " % attending_groups()" : ""});
+#if has_cached_keys
+  if group >= attending_groups() {
+    fill_cache(work.first_row, thread);
+    return;
+  }
+#end
   let y = thread / ACROSS;
   let x = thread % ACROSS;
   let query = work.first_row + 4u * y;

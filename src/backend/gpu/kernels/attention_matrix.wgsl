@@ -9,6 +9,9 @@
 #include "include/half_tile.wgsl" NAME="v_tile", LOAD="v_row_octet", ROWS=BLOCK, COLUMNS=D, INTO="v_tile"
 #include "include/team_reduce.wgsl" NAME="team_max", TYPE="f32", COMBINE="max(a, b)", LANES=SHARERS
 #include "include/team_reduce.wgsl" NAME="team_sum", TYPE="f32", COMBINE="a + b", LANES=SHARERS
+#if has_cached_keys
+  #include "include/fill_cache.wgsl"
+#end
 
 var<workgroup> k_tile: array<vec4f, TILE_OCTETS>;
 var<workgroup> v_tile: array<vec4f, TILE_OCTETS>;
@@ -23,7 +26,13 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
         @builtin(subgroup_id) subgroup: u32) {
   let group = group_index(id);
   if group >= p.groups { return; }
-  let work = choose_work(group);
+  let work = choose_work(group${has_cached_keys ? " % attending_groups()" : ""});
+#if has_cached_keys
+  if group >= attending_groups() {
+    fill_cache(work.first_row, thread);
+    return;
+  }
+#end
   let warp = subgroup % WARPS;
   let query = work.first_row + thread / SHARERS;
   if thread == 0u { rescale_block = 1u; }

@@ -1,62 +1,15 @@
 // Flash attention, forward and backward, in registers or on matrix units.
 #include "backend/gpu/launchers/attention.h"
 
-#include "backend/gpu/launchers/common.h"
+#include "backend/gpu/launchers/attention_tiling.h"
+#include "backend/gpu/launchers/tuned.h"
 #include "core/fail.h"
 #include "core/view.h"
 
 namespace weft::gpu {
 namespace {
 
-enum class Pass { forward, by_queries, by_keys };
-
-/// A workgroup keeps `rows` rows, and streams past them in blocks.
-struct Tiling {
-  int64_t rows, block;
-  bool stages_rows = false;  ///< in workgroup memory; for the register kernels
-  int64_t warps = 0;         ///< 0 for the register kernels
-};
-
-int64_t register_kernel_bytes(const Tiling& tiling, Pass pass, int64_t depth) {
-  const int64_t kept = tiling.stages_rows ? (pass == Pass::forward ? 1 : 2) * tiling.rows : 0;
-  const int64_t weights = (pass == Pass::by_keys ? 2 : 1) * tiling.block * (tiling.rows / 4 + 1);
-  const int64_t reductions = pass == Pass::forward ? tiling.rows * tiling.block / 8 : 0;
-  return 16 * ((kept + 2 * tiling.block) * (ceil_div(depth, 4) | 1) + weights + reductions);
-}
-
-int64_t matrix_kernel_bytes(const Tiling& tiling, Pass pass, int64_t depth) {
-  const int64_t pairs = tiling.rows * tiling.block;
-  const int64_t longer = std::max(tiling.rows, tiling.block);
-  return 4 * tiling.block * (depth + 8) +
-         (pass == Pass::forward ? 1 : 2) * (4 * pairs + 16 * longer) +
-         (pass == Pass::by_keys ? 2 : 1) * (2 * pairs + 16 * longer) + 2048;
-}
-
-Tiling choose_tiling(const Capabilities& capabilities, const AttentionArgs& args, Pass pass) {
-  const int64_t depth = args.q.size(3);
-  const int64_t budget = capabilities.limits().workgroup_bytes;
-  const int64_t fragment = capabilities.fragment_side();
-  const int64_t subgroup = capabilities.adapter.subgroup_max;
-  const bool is_f16 = args.k.dtype() == DType::f16 && args.v.dtype() == DType::f16;
-  if (is_f16 && fragment != 0 && depth % fragment == 0 && depth <= 128 && subgroup >= fragment) {
-    // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
-    // Short blocks let several workgroups share a multiprocessor, if there are that many.
-    const int64_t groups = args.q.size(0) * args.q.size(2) * ceil_div(args.q.size(1), 64);
-    const int64_t preferred = groups > 2 * groups_to_fill_gpu ? 16 : 32;
-    for (const int64_t block : {fragment == 8 ? 8 : preferred, int64_t{32}}) {
-      const Tiling tiling = {4 * fragment, block, false, 4};
-      if (matrix_kernel_bytes(tiling, pass, depth) <= budget && block * fragment >= 8 * subgroup)
-        return tiling;
-    }
-  }
-  constexpr Tiling register_tilings[] = {{64, 32, true}, {32, 32, true}, {64, 32}, {64, 16},
-                                         {32, 16},       {32, 8},        {32, 4}};
-  for (const Tiling& tiling : register_tilings) {
-    if (register_kernel_bytes(tiling, pass, depth) <= budget) return tiling;
-  }
-  fail<UnsupportedError>("attention", "heads of {} are too wide for {}", depth,
-                         args.q.device().info().id);
-}
+using Pass = AttentionPass;
 
 double flops_of(const AttentionArgs& args, int64_t keys, int products) {
   return (args.causal ? 1.0 : 2.0) * products * static_cast<double>(args.q.numel()) *
@@ -66,25 +19,8 @@ double flops_of(const AttentionArgs& args, int64_t keys, int products) {
 /// One kernel over tiles of queries or keys, with what kernels/include/attention_rules.wgsl needs.
 class AttentionLaunch : public Launch {
  public:
-  AttentionLaunch(Context& context, const AttentionArgs& args, Pass pass)
-      : AttentionLaunch(context, args, pass, choose_tiling(context.capabilities, args, pass)) {}
-
-  /// The width to read and write rows with.
-  Vectors vectors() const { return tiling_.warps != 0 ? octets : quads; }
-
-  void run_over(int64_t keys, int64_t first_sequence) {
-    const bool by_keys = pass_ == Pass::by_keys;
-    const int64_t tiles = ceil_div(by_keys ? keys : args_.q.size(1), tiling_.rows);
-    integer("keys", keys)
-        .integer("first_sequence", first_sequence)
-        .divisible()
-        .flops(flops_of(args_, keys, 2 + static_cast<int>(pass_)))
-        .sizes({args_.q.size(0), args_.q.size(1), keys, static_cast<int>(pass_)})
-        .run(args_.q.size(0) * (by_keys ? args_.k : args_.q).size(2) * tiles);
-  }
-
- private:
-  AttentionLaunch(Context& context, const AttentionArgs& args, Pass pass, const Tiling& tiling)
+  AttentionLaunch(Context& context, const AttentionArgs& args, Pass pass,
+                  const AttentionTiling& tiling)
       : Launch(context, kernel_name(pass, tiling)), args_(args), pass_(pass), tiling_(tiling) {
     if (tiling.warps != 0) with_matrices().define("WARPS", tiling.warps);
     add_dropout(*this, args.dropout)
@@ -104,15 +40,59 @@ class AttentionLaunch : public Launch {
         .real("scale", args.scale);
   }
 
-  static const char* kernel_name(Pass pass, const Tiling& tiling) {
+  /// The width to read and write rows with.
+  Vectors vectors() const { return tiling_.warps != 0 ? octets : quads; }
+
+  Launch& without_cache() {
+    return input("page_table", {}).input("lengths", {}).output("cached_keys", {});
+  }
+
+  Launch& forward_into(const Tensor& out) {
+    return input("d_out", {})
+        .output("out", out, vectors())
+        .output("log_sum_exp", args_.log_sum_exp);
+  }
+
+  void run_over(int64_t keys, int64_t first_sequence, int groups_a_tile = 1) {
+    const bool by_keys = pass_ == Pass::by_keys;
+    const int64_t tiles = ceil_div(by_keys ? keys : args_.q.size(1), tiling_.rows);
+    integer("keys", keys)
+        .integer("first_sequence", first_sequence)
+        .divisible()
+        .flops(flops_of(args_, keys, 2 + static_cast<int>(pass_)))
+        .sizes({args_.q.size(0), args_.q.size(1), keys, static_cast<int>(pass_)})
+        .run(args_.q.size(0) * (by_keys ? args_.k : args_.q).size(2) * tiles * groups_a_tile);
+  }
+
+ private:
+  static const char* kernel_name(Pass pass, const AttentionTiling& tiling) {
     if (pass == Pass::forward) return tiling.warps != 0 ? "attention_matrix" : "attention";
     return tiling.warps != 0 ? "attention_backward_matrix" : "attention_backward";
   }
 
   const AttentionArgs& args_;
   Pass pass_;
-  Tiling tiling_;
+  AttentionTiling tiling_;
 };
+
+/// Calls finish(launch, out) with a launch of the tuned or shipped tiling.
+template <class Finish>
+void launch_tuned(Context& context, const AttentionArgs& args, Pass pass, const Tensor& out,
+                  const Finish& finish) {
+  const auto run = [&](const AttentionTiling& tiling, const Tensor& to) {
+    AttentionLaunch launch(context, args, pass, tiling);
+    finish(launch, to);
+  };
+  const auto name = [&] {
+    constexpr const char* passes[] = {"forward", "by queries", "by keys"};
+    return message("attention {} {}: {} x {} queries, {} heads of {}", passes[static_cast<int>(pass)],
+                   args.k.dtype(), size_class(args.q.size(0)), size_class(args.q.size(1)),
+                   args.q.size(2), args.q.size(3));
+  };
+  const auto list = [&] { return attention_tilings(context.capabilities, args, pass); };
+  run(tuned(context, choose_attention_tiling(context.capabilities, args, pass), out, name, list, run),
+      out);
+}
 
 std::vector<Labelled> forward_tensors(AttentionArgs& args) {
   return {{&args.q, "bthd"},      {&args.k, "bsgd"},   {&args.v, "bsgd"},
@@ -152,17 +132,17 @@ void launch_backward(Context& context, const AttentionBackwardArgs& args, int64_
   }
 
   for (const Pass pass : {Pass::by_queries, Pass::by_keys}) {
-    AttentionLaunch launch(context, forward, pass);
-    const Vectors vectors = launch.vectors();
-    launch.input("page_table", {})
-        .input("d_out", args.d_out, vectors)
-        .input("statistics", statistics);
-    if (pass == Pass::by_keys) {
-      launch.output("d_k", d_k, vectors).output("d_v", d_v, vectors);
-    } else {
-      launch.output("d_q", args.d_q, vectors);
-    }
-    launch.run_over(forward.k.size(1), first_sequence);
+    const bool by_keys = pass == Pass::by_keys;
+    const auto finish = [&](AttentionLaunch& launch, const Tensor& out) {
+      const Vectors vectors = launch.vectors();
+      launch.without_cache()
+          .input("d_out", args.d_out, vectors)
+          .input("statistics", statistics)
+          .output(by_keys ? "d_k" : "d_q", out, vectors);
+      if (by_keys) launch.output("d_v", d_v, vectors);
+      launch.run_over(forward.k.size(1), first_sequence);
+    };
+    launch_tuned(context, forward, pass, by_keys ? d_k : args.d_q, finish);
   }
   view::copy(d_k, args.d_k);
   view::copy(d_v, args.d_v);
@@ -172,12 +152,12 @@ void launch_backward(Context& context, const AttentionBackwardArgs& args, int64_
 
 void attention(Context& context, AttentionArgs args) {
   const auto run = [&](const Origin& origin) {
-    AttentionLaunch launch(context, args, Pass::forward);
-    launch.input("page_table", {})
-        .input("d_out", {})
-        .output("out", args.out, launch.vectors())
-        .output("log_sum_exp", args.log_sum_exp);
-    launch.run_over(args.k.size(1), origin['b']);
+    const auto finish = [&](AttentionLaunch& launch, const Tensor& out) {
+      launch.without_cache();
+      launch.forward_into(out);
+      launch.run_over(args.k.size(1), origin['b']);
+    };
+    launch_tuned(context, args, Pass::forward, args.out, finish);
   };
   in_pieces(context, forward_tensors(args), "b", run, flops_of(args, args.k.size(1), 2));
 }
@@ -202,12 +182,27 @@ void attend_over_cache(Context& context, const CachedAttentionArgs& args) {
                                     .v = as_one_sequence(args.values),
                                     .causal = true,
                                     .scale = args.scale};
-  AttentionLaunch launch(context, over_slots, Pass::forward);
-  add_pages(launch, args)
-      .input("d_out", {})
-      .output("out", args.out, launch.vectors())
-      .output("log_sum_exp", {});
-  launch.run_over(args.max_length, 0);
+  const auto finish = [&](AttentionLaunch& launch, const Tensor& out) {
+    add_pages(launch.forward_into(out), args)
+        .output("cached_keys", {})
+        .traffic(attended_bytes(args));
+    launch.run_over(args.max_length, 0);
+  };
+  launch_tuned(context, over_slots, Pass::forward, args.out, finish);
+}
+
+void attend_and_fill_cache(Context& context, CachedAttentionArgs args) {
+  args.lengths = {};
+  const AttentionArgs alone = {
+      .q = args.q, .k = args.k, .v = args.v, .causal = true, .scale = args.scale};
+  const auto finish = [&](AttentionLaunch& launch, const Tensor& out) {
+    add_pages(launch.forward_into(out), args)
+        .output("cached_keys", args.keys, octets)
+        .output("cached_values", args.values, octets)
+        .traffic(attended_bytes(args) + 2 * bytes_in(args.k));
+    launch.run_over(args.max_length, 0, 2);
+  };
+  launch_tuned(context, alone, Pass::forward, args.out, finish);
 }
 
 }  // namespace weft::gpu

@@ -26,6 +26,7 @@ void write_cache(Context& context, const CachedAttentionArgs& args) {
       .integer("tokens", shape[1])
       .integer("heads", shape[2])
       .integer("depth", shape[3])
+      .traffic(4 * bytes_in(args.k))
       .run(ceil_div(items, 256));
 }
 
@@ -54,6 +55,7 @@ void decode(Context& context, const CachedAttentionArgs& args) {
       .integer("group_size", heads / args.k.size(2))
       .integer("splits", splits)
       .real("scale", args.scale)
+      .traffic(attended_bytes(args))
       .sizes({sequences, args.max_length})
       .run(sequences * heads * splits);
   if (splits == 1) return;
@@ -71,6 +73,12 @@ void decode(Context& context, const CachedAttentionArgs& args) {
 
 bool suits_decode(const CachedAttentionArgs& args) {
   return args.q.size(1) == 1 && args.q.size(3) <= max_decode_depth;
+}
+
+/// Whether the cache is empty, and will hold k and v as they are.
+bool is_first_step(const CachedAttentionArgs& args) {
+  return args.max_length == args.q.size(1) && args.k.dtype() == args.keys.dtype() &&
+         args.v.dtype() == args.values.dtype();
 }
 
 /// The decoding kernel turns whole heads, half against half, and needs a ninth binding for it.
@@ -98,6 +106,7 @@ void cached_attention(Context& context, CachedAttentionArgs args) {
     args.q = view::reshape(q, shape);
     args.out = view::reshape(out, shape);
     if (suits_decode(args)) return decode(context, args);
+    if (is_first_step(args)) return attend_and_fill_cache(context, args);
     write_cache(context, args);
     attend_over_cache(context, args);
   });

@@ -22,6 +22,11 @@ inline int64_t power_of_two(int64_t wanted, int64_t least, int64_t most) {
   return std::clamp<int64_t>(std::bit_ceil(static_cast<uint64_t>(wanted)), least, most);
 }
 
+/// 0 for an undefined tensor.
+inline int64_t bytes_in(const Tensor& x) {
+  return x.defined() ? static_cast<int64_t>(byte_size(x.dtype(), x.numel())) : 0;
+}
+
 inline int64_t most_threads(const Context& context) {
   return context.capabilities.limits().workgroup_threads >= 1024 ? 1024 : 256;
 }

@@ -1,6 +1,7 @@
 #include "backend/gpu/launchers/gemm_tiling.h"
 
 #include "backend/gpu/launchers/common.h"
+#include "core/fail.h"
 
 namespace weft::gpu {
 namespace {
@@ -32,6 +33,15 @@ constexpr TimedTiling matrix_tilings[] = {{{128, 256, 32, 2, 4, 4}, 1, 27.8, 5.9
 // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
 constexpr TimedTiling small_fragment_tilings[] = {{{32, 32, 32, 2, 2, 2}}};
 
+// For tune() alone.
+constexpr GemmTiling more_register_tilings[] = {{.m = 128, .n = 128, .k = 8, .threads = 128},
+                                                {.m = 64, .n = 64, .k = 32, .threads = 128},
+                                                {.m = 64, .n = 64, .k = 16, .threads = 128}};
+constexpr GemmTiling more_matrix_tilings[] = {
+    {256, 128, 32, 4, 2, 4}, {128, 192, 32, 4, 2, 2}, {128, 64, 64, 4, 2, 2},
+    {64, 128, 64, 2, 4, 2},  {64, 96, 64, 2, 2, 1},   {64, 48, 64, 4, 1, 1},
+    {64, 48, 128, 4, 1, 1},  {64, 64, 32, 2, 2, 2},   {32, 32, 64, 2, 2, 1}};
+
 std::span<const TimedTiling> table_for(int fragment) {
   if (fragment == 0) return register_tilings;
   if (fragment == 8) return small_fragment_tilings;
@@ -51,10 +61,14 @@ int64_t workgroup_bytes(const GemmTiling& tiling, int fragment) {
 bool fits(const GemmTiling& tiling, const Capabilities& capabilities) {
   const int64_t subgroup = capabilities.adapter.subgroup_max;
   const int fragment = capabilities.fragment_side();
+  if (workgroup_bytes(tiling, fragment) > capabilities.limits().workgroup_bytes) return false;
+  if (!tiling.uses_matrices()) return true;
+  constexpr int64_t sums_in_registers = 128;
+  const int64_t threads = subgroup * tiling.warps_m * tiling.warps_n;
   // A subgroup's threads write whole rows of a piece.
-  return workgroup_bytes(tiling, fragment) <= capabilities.limits().workgroup_bytes &&
-         tiling.warps_m * tiling.warps_n * subgroup <= capabilities.limits().workgroup_threads &&
-         (!tiling.uses_matrices() || tiling.piece * fragment / 4 <= subgroup);
+  return threads <= capabilities.limits().workgroup_threads &&
+         int64_t{tiling.m} * tiling.n <= sums_in_registers * threads &&
+         tiling.piece * fragment / 4 <= subgroup;
 }
 
 int64_t tiles_in(const Shape& out, const GemmTiling& tiling) {
@@ -76,47 +90,73 @@ double estimated_microseconds(const TimedTiling& timed, const Shape& out, int64_
   return time + to_dispatch + to_add_a_million * static_cast<double>(splits * out.numel()) / 1e6;
 }
 
+/// What the choice of a tiling depends on.
+struct ProductSizes {
+  ProductSizes(const Capabilities& capabilities, const MatmulArgs& args)
+      : sums{args.b.size(0), args.a.size(1), args.b.size(2)}, k(args.a.size(2)) {
+    // f16 holds every 8-bit float exactly.
+    const auto fits_half = [](const Tensor& x) {
+      return x.dtype() == DType::f16 || byte_size(x.dtype()) == 1;
+    };
+    const bool halves = args.b.dtype() == DType::f16 || is_quantized(args.b.dtype()) ||
+                        (fits_half(args.a) && fits_half(args.b));
+    fragment = halves ? capabilities.fragment_side() : 0;
+  }
+
+  // A longer run would lose accuracy, and pass lavapipe's limit on a thread's loops.
+  int least_splits() const { return static_cast<int>(ceil_div(k, 65536)); }
+
+  int most_splits(const GemmTiling& tiling, int64_t shortest_run) const {
+    constexpr int64_t most_partials = 16 << 20;
+    // Once the tiles alone fill the GPU, partial sums gain too little for their memory.
+    if (tiles_in(sums, tiling) >= 2 * groups_to_fill_gpu) return least_splits();
+    const int64_t most = std::min({k / shortest_run, most_partials / sums.numel(), int64_t{32}});
+    return std::max(static_cast<int>(most), least_splits());
+  }
+
+  Shape sums;
+  int64_t k;
+  int fragment;
+};
+
 }  // namespace
+
+std::string GemmTiling::name() const {
+  const std::string team =
+      uses_matrices() ? message("{}x{} subgroups", warps_m, warps_n) : message("{} threads", threads);
+  return message("{}x{}x{}, {}{}", m, n, k, team, splits > 1 ? message(", K in {}", splits) : "");
+}
 
 std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matrices) {
   const int fragment = matrices ? capabilities.fragment_side() : 0;
   std::vector<GemmTiling> all;
-  if (fragment == 16) all.assign(std::begin(short_matrix_tilings), std::end(short_matrix_tilings));
-  for (const TimedTiling& timed : table_for(fragment)) all.push_back(timed.tiling);
-  std::erase_if(all, [&](const GemmTiling& tiling) { return !fits(tiling, capabilities); });
+  const auto add = [&](const GemmTiling& tiling) {
+    if (fits(tiling, capabilities)) all.push_back(tiling);
+  };
+  for (const TimedTiling& timed : table_for(fragment)) add(timed.tiling);
+  if (fragment == 0) std::ranges::for_each(more_register_tilings, add);
+  if (fragment == 16) {
+    std::ranges::for_each(short_matrix_tilings, add);
+    std::ranges::for_each(more_matrix_tilings, add);
+  }
   return all;
 }
 
 GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs& args) {
-  // f16 holds every 8-bit float exactly.
-  const auto fits_half = [](const Tensor& x) {
-    return x.dtype() == DType::f16 || byte_size(x.dtype()) == 1;
-  };
-  const bool matrices = capabilities.fragment_side() != 0 &&
-                        (args.b.dtype() == DType::f16 || is_quantized(args.b.dtype()) ||
-                         (fits_half(args.a) && fits_half(args.b)));
-  const Shape sums = {args.b.size(0), args.a.size(1), args.b.size(2)};
-  const int64_t k = args.a.size(2);
-  // A longer run would lose accuracy, and pass lavapipe's limit on a thread's loops.
-  const int64_t least_splits = ceil_div(k, 65536);
-  constexpr int64_t most_partials = 16 << 20;
-  const int64_t most_splits =
-      std::max(std::min({k / 512, most_partials / sums.numel(), int64_t{32}}), least_splits);
-  const int fragment = matrices ? capabilities.fragment_side() : 0;
+  const ProductSizes sizes(capabilities, args);
+  const auto& [sums, k, fragment] = sizes;
   for (GemmTiling tiling : short_matrix_tilings) {
     if (fragment != 16 || tiling.m < sums[1] || !fits(tiling, capabilities)) continue;
     const int64_t splits = std::min(4 * groups_to_fill_gpu / tiles_in(sums, tiling), k / 256);
-    tiling.splits = static_cast<int>(std::max(splits, least_splits));
+    tiling.splits = std::max(static_cast<int>(splits), sizes.least_splits());
     return tiling;
   }
   GemmTiling best{};
   double best_time = 0;
   for (const TimedTiling& timed : table_for(fragment)) {
     if (!fits(timed.tiling, capabilities)) continue;
-    // Once the tiles alone fill the GPU, partial sums gain too little for their memory.
-    const bool fills_gpu = tiles_in(sums, timed.tiling) >= 2 * groups_to_fill_gpu;
-    const int64_t last = fills_gpu ? least_splits : most_splits;
-    for (auto splits = static_cast<int>(least_splits); splits <= last; ++splits) {
+    const int last = sizes.most_splits(timed.tiling, 512);
+    for (int splits = sizes.least_splits(); splits <= last; ++splits) {
       const double time = estimated_microseconds(timed, sums, k, splits);
       if (best.m != 0 && time >= best_time) continue;
       best = timed.tiling;
@@ -125,6 +165,20 @@ GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs
     }
   }
   return best;
+}
+
+std::vector<GemmTiling> gemm_tilings_to_try(const Capabilities& capabilities,
+                                            const MatmulArgs& args) {
+  const ProductSizes sizes(capabilities, args);
+  std::vector<GemmTiling> all;
+  for (GemmTiling tiling : gemm_tilings(capabilities, sizes.fragment != 0)) {
+    const int last = sizes.most_splits(tiling, 256);
+    for (tiling.splits = sizes.least_splits(); tiling.splits <= last;
+         tiling.splits += std::max(tiling.splits / 2, 1)) {
+      all.push_back(tiling);
+    }
+  }
+  return all;
 }
 
 }  // namespace weft::gpu

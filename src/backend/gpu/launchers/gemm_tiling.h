@@ -16,12 +16,18 @@ struct GemmTiling {
   int splits = 1;     ///< workgroups that share the K of one tile
 
   bool uses_matrices() const { return warps_m != 0; }
+  std::string name() const;
+  bool operator==(const GemmTiling&) const = default;
 };
 
 /// The tilings that fit the adapter.
 std::vector<GemmTiling> gemm_tilings(const Capabilities& capabilities, bool matrices);
 
 GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs& args);
+
+/// What tune() tries: each of gemm_tilings(), with some cuts along K.
+std::vector<GemmTiling> gemm_tilings_to_try(const Capabilities& capabilities,
+                                            const MatmulArgs& args);
 
 /// A product with a given tiling and no norm.
 void gemm(Context& context, MatmulArgs args, const GemmTiling& tiling);

@@ -1,6 +1,8 @@
 // Matrix products: mat-vec for a few rows, else tiles in registers or on matrix units.
 #include "backend/gpu/launchers/gemm_tiling.h"
 #include "backend/gpu/launchers/product.h"
+#include "backend/gpu/launchers/tuned.h"
+#include "core/fail.h"
 #include "core/unfused.h"
 #include "core/view.h"
 
@@ -111,6 +113,17 @@ void apply_norm(Context& context, MatmulArgs& args, DType dtype) {
   args.norm = nullptr;
 }
 
+/// Such as "matmul f16 rows by q4_k columns: 1 x 512 x 2048 x 8192".
+std::string problem_name(const MatmulArgs& args) {
+  // Tokens are the rows of a, except in a weight's gradient, which sums over them.
+  const bool by_rows = args.a.stride(2) == 1;
+  const int64_t m = args.a.size(1), k = args.a.size(2);
+  return message("matmul {} {} by {} {}: {} x {} x {} x {}", args.a.dtype(),
+                 by_rows ? "rows" : "columns", args.b.dtype(),
+                 args.b.stride(1) == 1 ? "columns" : "rows", size_class(args.b.size(0)),
+                 by_rows ? size_class(m) : m, by_rows ? k : size_class(k), args.b.size(2));
+}
+
 }  // namespace
 
 void gemm(Context& context, MatmulArgs args, const GemmTiling& tiling) {
@@ -130,10 +143,18 @@ void matmul(Context& context, MatmulArgs args) {
     if (args.norm != nullptr && !matvec_takes_norm(args)) apply_norm(context, args, DType::f32);
     return matvec(context, std::move(args));
   }
-  const GemmTiling tiling = choose_gemm_tiling(context.capabilities, args);
+  const GemmTiling shipped = choose_gemm_tiling(context.capabilities, args);
   if (args.norm != nullptr) {
-    apply_norm(context, args, tiling.uses_matrices() ? DType::f16 : DType::f32);
+    apply_norm(context, args, shipped.uses_matrices() ? DType::f16 : DType::f32);
   }
+  const auto run = [&](const GemmTiling& tiling, const Tensor& out) {
+    MatmulArgs own = args;
+    own.out = out;
+    gemm(context, std::move(own), tiling);
+  };
+  const auto list = [&] { return gemm_tilings_to_try(context.capabilities, args); };
+  const GemmTiling tiling =
+      tuned(context, shipped, args.out, [&] { return problem_name(args); }, list, run);
   gemm(context, std::move(args), tiling);
 }
 

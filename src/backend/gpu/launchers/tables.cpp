@@ -18,6 +18,8 @@ void launch_gather(Context& context, const GatherRowsArgs& args, int64_t first_r
       .integer("rows", args.table.size(0))
       .integer("columns", columns)
       .integer("count", args.out.size(0))
+      .traffic(bytes_in(args.table) / std::max<int64_t>(args.table.size(0), 1) * args.out.size(0) +
+               bytes_in(args.addend) + bytes_in(args.out))
       .run(ceil_div(args.out.size(0) * ceil_div(columns, 4), 256));
 }
 
@@ -64,6 +66,7 @@ void scatter_add_rows(Context& context, ScatterAddRowsArgs args) {
           .integer("columns", args.table.size(1))
           .integer("column_groups", column_groups)
           .integer("count", count)
+          .traffic(bytes_in(args.rows) / args.ids.size(0) * (count + 2 * owners))
           .run(owners * column_groups);
     }
   });

@@ -4,22 +4,29 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "backend/gpu/runtime/driver_device.h"
 
 namespace weft::gpu {
+
+struct BindGroup {
+  Resource resource;
+  std::vector<WeftBinding> bindings;
+};
 
 /// Remembers bind groups: the pool hands out the same buffers, so a loop needs the same ones again.
 class BindGroups {
  public:
   explicit BindGroups(const DriverDevice& driver) : driver_(driver) {}
 
-  std::shared_ptr<Resource> get(WeftHandle pipeline, std::span<const WeftBinding> bindings) {
+  std::shared_ptr<BindGroup> get(WeftHandle pipeline, std::span<const WeftBinding> bindings) {
     std::string key(reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes());
     key.append(reinterpret_cast<const char*>(&pipeline), sizeof pipeline);
     if (const auto found = groups_.find(key); found != groups_.end()) return found->second;
     if (groups_.size() == max_groups) clear();
-    auto group = std::make_shared<Resource>(driver_.create_bind_group(pipeline, bindings));
+    auto group = std::make_shared<BindGroup>(BindGroup{
+        driver_.create_bind_group(pipeline, bindings), {bindings.begin(), bindings.end()}});
     return groups_.emplace(std::move(key), std::move(group)).first->second;
   }
 
@@ -30,7 +37,7 @@ class BindGroups {
   static constexpr size_t max_groups = 8192;
 
   const DriverDevice& driver_;
-  std::unordered_map<std::string, std::shared_ptr<Resource>> groups_;
+  std::unordered_map<std::string, std::shared_ptr<BindGroup>> groups_;
 };
 
 }  // namespace weft::gpu

@@ -7,6 +7,7 @@
 #include "backend/gpu/runtime/buffer_pool.h"
 #include "backend/gpu/runtime/capture.h"
 #include "backend/gpu/runtime/pipeline_file.h"
+#include "backend/gpu/runtime/tuning.h"
 
 namespace weft::gpu {
 
@@ -17,7 +18,8 @@ struct Context {
         driver(allowed, load_pipeline_file(allowed)),
         bind_groups(driver),
         queue(driver, allowed),
-        pool(driver, allowed, queue, bind_groups, mutex) {}
+        pool(driver, allowed, queue, bind_groups, mutex),
+        tuning(allowed) {}
 
   uint64_t binding_bytes() const { return capabilities.limits().binding_bytes; }
 
@@ -28,6 +30,7 @@ struct Context {
   BindGroups bind_groups;
   Queue queue;
   BufferPool pool;
+  Tuning tuning;
   Capture* capture = nullptr;  ///< the one under way
 };
 

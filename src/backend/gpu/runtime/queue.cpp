@@ -53,7 +53,10 @@ void Queue::push(const Command& command) {
                       {pacer_.groups_within(command, limit), groups - first, max_groups_an_axis}),
                   1};
     run.parameters[0] = first;
-    run.work = command.work * run.groups[0] / groups;
+    const double share = static_cast<double>(run.groups[0]) / groups;
+    run.work = share * command.work;
+    run.flops = share * command.flops;
+    run.bytes = share * command.bytes;
     append(run, limit);
   }
 }
@@ -83,10 +86,12 @@ void Queue::synchronize() {
 void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
   std::vector<WeftDispatch> dispatches;
   std::vector<uint32_t> parameters;
+  dispatches.reserve(commands_.size());
+  parameters.reserve(commands_.size() * parameter_slot_bytes / 4);
   bool needs_uniforms = false;
   for (const Command& command : commands_) {
     dispatches.push_back({command.pipeline->resource.handle(),
-                          command.bind_group->handle(),
+                          command.bind_group->resource.handle(),
                           {command.groups[0], command.groups[1]},
                           static_cast<uint32_t>(4 * parameters.size())});
     parameters.insert(parameters.end(), command.parameters.begin(), command.parameters.end());
@@ -101,6 +106,7 @@ void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
   const uint64_t parameter_bytes = 4 * parameters.size();
   if (needs_uniforms) driver_.write({uniforms_.handle(), 0, parameter_bytes}, parameters.data());
 
+  const double start = host_seconds();
   Resource timestamps;
   if (should_time(commands_)) {
     timestamps = driver_.create_buffer(WEFT_BUFFER_READBACK, 16 * commands_.size());
@@ -116,16 +122,19 @@ void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
   ++counters_.submits;
 
   if (timestamps.handle() == 0) return;
-  timed_.push_back({std::move(commands), std::move(timestamps), in_flight_.back()});
-  if (profiling_) {
-    driver_.wait(in_flight_.back()->handle());
-    collect_times();
-  }
+  timed_.push_back(
+      {std::move(commands), std::move(timestamps), in_flight_.back(), {start, host_seconds()}});
+}
+
+bool Queue::has_pending_use(WeftHandle buffer) const {
+  return std::ranges::any_of(commands_, [&](const Command& command) {
+    return std::ranges::count(command.bind_group->bindings, buffer, &WeftBinding::buffer) > 0;
+  });
 }
 
 void Queue::upload(WeftHandle buffer, uint64_t offset, std::span<const std::byte> bytes) {
   // A write overtakes commands that are not yet submitted.
-  if (!commands_.empty()) submit();
+  if (has_pending_use(buffer)) submit();
   const size_t most = staging_limit(seconds_limit_);
   for (size_t done = 0; done < bytes.size(); done += most) {
     const size_t piece = std::min(most, bytes.size() - done);
@@ -173,19 +182,28 @@ void Queue::finish_download(Download& download, std::span<std::byte> destination
   }
 }
 
+bool Queue::can_time() const {
+  if (!has_timestamps_) warn("this adapter has no timestamps, so its kernels cannot be timed");
+  return has_timestamps_;
+}
+
 void Queue::set_profiling(bool enabled) {
-  if (enabled && !has_timestamps_) {
-    warn("this adapter has no timestamps, so its kernels cannot be profiled");
-    return;
-  }
-  flush();
+  if (enabled && !can_time()) return;
+  collect_all_times();
   profiling_ = enabled;
 }
 
+std::shared_ptr<Timeline> Queue::trace_into(std::shared_ptr<Timeline> timeline) {
+  if (timeline != nullptr && !can_time()) return nullptr;
+  collect_all_times();
+  return std::exchange(timeline_, std::move(timeline));
+}
+
 bool Queue::should_time(std::span<const Command> commands) const {
-  if (!profiling_ && (seconds_limit_ == 0 || !has_timestamps_)) return false;
+  if (profiling_ || timeline_ != nullptr) return !commands.empty();
+  if (seconds_limit_ == 0 || !has_timestamps_) return false;
   return std::ranges::any_of(commands, [&](const Command& command) {
-    return profiling_ || pacer_.wants_time_of(command, counters_.submits);
+    return pacer_.wants_time_of(command, counters_.submits);
   });
 }
 
@@ -196,14 +214,32 @@ void Queue::collect_times() {
     std::vector<uint64_t> ticks(2 * batch.commands.size());
     driver_.read(batch.timestamps, std::as_writable_bytes(std::span(ticks)));
     const double seconds_per_tick = driver_.seconds_per_tick();
+    if (first_tick_ == 0) first_tick_ = ticks.front();
+    std::vector<Timeline::Kernel> traced;
     for (size_t i = 0; i < batch.commands.size(); ++i) {
-      if (ticks[2 * i + 1] < ticks[2 * i]) continue;  // the GPU's clock was reset
-      const double seconds =
-          static_cast<double>(ticks[2 * i + 1] - ticks[2 * i]) * seconds_per_tick;
-      pacer_.learn(batch.commands[i], seconds, counters_.submits);
-      if (profiling_) add_to_profile(batch.commands[i], seconds);
+      const uint64_t first = ticks[2 * i], last = ticks[2 * i + 1];
+      if (last < first) continue;  // the GPU's clock was reset
+      const Command& command = batch.commands[i];
+      const double seconds = static_cast<double>(last - first) * seconds_per_tick;
+      pacer_.learn(command, seconds, counters_.submits);
+      if (profiling_) add_to_profile(command, seconds);
+      if (timeline_ == nullptr || first < first_tick_) continue;
+      const double start = static_cast<double>(first - first_tick_) * seconds_per_tick;
+      traced.push_back({command.pipeline->name,
+                        to_string(command.sizes),
+                        {start, start + seconds},
+                        command.flops,
+                        command.bytes});
     }
+    if (timeline_ != nullptr) timeline_->add_batch(batch.submitted, std::move(traced));
   }
+}
+
+void Queue::collect_all_times() {
+  flush();
+  if (timed_.empty()) return;
+  synchronize();
+  collect_times();
 }
 
 void Queue::add_to_profile(const Command& command, double seconds) {
@@ -215,7 +251,7 @@ void Queue::add_to_profile(const Command& command, double seconds) {
 }
 
 std::vector<KernelTime> Queue::take_profile() {
-  flush();
+  collect_all_times();
   std::vector<KernelTime> times;
   for (auto& [name, time] : std::exchange(profile_, {})) times.push_back(std::move(time));
   std::sort(times.begin(), times.end(),

@@ -9,8 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "backend/gpu/runtime/driver_device.h"
+#include "backend/gpu/runtime/bind_groups.h"
 #include "backend/gpu/runtime/pacer.h"
+#include "backend/gpu/runtime/timeline.h"
 #include "weft/shape.h"
 
 namespace weft::gpu {
@@ -24,17 +25,20 @@ struct Pipeline {
 /// The most bytes of parameters that a kernel can have, and their spacing in the uniform buffer.
 constexpr size_t parameter_slot_bytes = 256;
 constexpr int64_t max_groups_an_axis = 65535;
+/// Handing over batches this short lets the GPU start while the host is still recording.
+constexpr size_t eager_batch_commands = 24;
 
 /// One dispatch, ready to be submitted any number of times.
 struct Command {
   const Pipeline* pipeline;
-  std::shared_ptr<Resource> bind_group;
+  std::shared_ptr<BindGroup> bind_group;
   std::array<uint32_t, 2> groups;
   std::array<uint32_t, parameter_slot_bytes / 4> parameters;
   double work;  ///< roughly, in floating-point operations
   Shape sizes;  ///< tells a kernel's uses apart in a profile
   /// If not 0, any run of these workgroups can be dispatched alone: parameters[0] names its first.
   uint32_t divisible_groups = 0;
+  double flops = 0, bytes = 0;  ///< what it cannot do with less of, for a trace
 };
 
 /// A copy on its way to a buffer that the host can read.
@@ -71,6 +75,8 @@ class Queue {
 
   void set_profiling(bool enabled);
   std::vector<KernelTime> take_profile();
+  /// Later kernels are timed for `timeline`, which may be null. Returns the one before.
+  std::shared_ptr<Timeline> trace_into(std::shared_ptr<Timeline> timeline);
 
   /// The counts of work and of bytes moved; the memory fields stay 0.
   const DeviceCounters& counters() const { return counters_; }
@@ -80,13 +86,17 @@ class Queue {
     std::vector<Command> commands;
     Resource timestamps;
     std::shared_ptr<Resource> submission;
+    Interval submitted;
   };
 
   void append(const Command& command, double seconds_limit);
+  bool has_pending_use(WeftHandle buffer) const;
+  bool can_time() const;
   bool should_time(std::span<const Command> commands) const;
   void wait_closely(const Resource& submission);
   void submit(const WeftBinding& read_source = {}, WeftHandle read_target = 0);
   void collect_times();
+  void collect_all_times();
   void add_to_profile(const Command& command, double seconds);
 
   const DriverDevice& driver_;
@@ -109,6 +119,8 @@ class Queue {
 
   bool profiling_ = false;
   std::map<std::string, KernelTime> profile_;
+  std::shared_ptr<Timeline> timeline_;
+  uint64_t first_tick_ = 0;  // a double could not hold the whole count
   DeviceCounters counters_;
 };
 

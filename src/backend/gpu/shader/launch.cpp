@@ -14,8 +14,6 @@ namespace {
 // Launches too large for one axis are folded into rows of this many groups; prelude.wgsl unfolds
 // them.
 constexpr int64_t folded_row_groups = 4096;
-// Handing over short batches lets the GPU start while the host is still recording.
-constexpr size_t eager_batch_commands = 24;
 // A byte of memory traffic takes about as long as this many floating-point operations.
 constexpr double flops_a_byte = 20;
 
@@ -132,6 +130,11 @@ Launch& Launch::with_matrices() {
 
 Launch& Launch::flops(double count) {
   flops_ = count;
+  return *this;
+}
+
+Launch& Launch::traffic(int64_t bytes) {
+  traffic_ = bytes;
   return *this;
 }
 
@@ -259,7 +262,7 @@ void Launch::run(int64_t groups) {
                            words.size());
   }
 
-  Command command{.pipeline = &pipeline(4 * words.size()), .work = flops_, .sizes = sizes_};
+  Command command{.pipeline = &pipeline(4 * words.size()), .sizes = sizes_, .flops = flops_};
   if (divisible_) command.divisible_groups = static_cast<uint32_t>(groups);
   std::copy(words.begin(), words.end(), command.parameters.begin());
   const int64_t row = groups <= max_groups_an_axis ? groups : folded_row_groups;
@@ -273,10 +276,12 @@ void Launch::run(int64_t groups) {
 
   for (const Argument& argument : arguments_) {
     const Tensor& tensor = argument.tensor;
-    command.work += flops_a_byte * byte_size(tensor.dtype(), view::extent(tensor));
+    command.bytes += byte_size(tensor.dtype(), std::min(tensor.numel(), view::extent(tensor)));
     if (argument.written) storage_of(tensor).uploaded_range.reset();
     if (context_.capture != nullptr) context_.capture->note_use(tensor, argument.written);
   }
+  if (traffic_ != 0) command.bytes = static_cast<double>(traffic_);
+  command.work = flops_ + flops_a_byte * command.bytes;
   if (context_.capture != nullptr) context_.capture->add(command);
   context_.queue.push(command);
   if (context_.queue.pending_commands() >= eager_batch_commands) context_.queue.flush();

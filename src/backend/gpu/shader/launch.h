@@ -53,6 +53,8 @@ class Launch {
   Launch& with_matrices();
   /// Its arithmetic, where that outweighs its memory traffic.
   Launch& flops(double count);
+  /// The bytes that it reads and writes, where those are only a part of its tensors.
+  Launch& traffic(int64_t bytes);
   /// Under a budget of time, its workgroups may be spread over several submissions.
   Launch& divisible();
   /// Shown after the kernel's name in a profile.
@@ -114,6 +116,7 @@ class Launch {
   bool uses_matrices_ = false;
   bool divisible_ = false;
   double flops_ = 0;
+  int64_t traffic_ = 0;
   Shape sizes_;
 };
 

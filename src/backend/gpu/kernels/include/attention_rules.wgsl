@@ -1,5 +1,5 @@
 // What all the attention kernels share: where rows are, which keys a query sees, and dropout.
-// Tensors are (B, rows, heads, D). With a page_table, k and v are the cache, as one batch of slots.
+// Tensors are (B, rows, heads, D). With lengths, k and v are the cache, as one batch of slots.
 
 #include "include/dropout.wgsl"
 #include "include/octets.wgsl"
@@ -10,7 +10,7 @@ var<private> head: u32;
 var<private> keys: u32;
 
 fn count_keys(of_sequence: u32) -> u32 {
-#if has_page_table
+#if has_lengths
   return min(u32(max(lengths_load(lengths_at(of_sequence)), 0)) + p.queries, p.keys);
 #else
   return p.keys;
@@ -28,7 +28,7 @@ fn count_keys(of_sequence: u32) -> u32 {
 fn ${X}_spot(row: u32, column: u32) -> u32 {
   #if !BY_KEY
   return ${X}_at(sequence, row, head, column);
-  #elif has_page_table
+  #elif has_lengths
   return ${X}_at(0u, slot_of(sequence, row), head / p.group_size, column);
   #else
   return ${X}_at(sequence, row, head / p.group_size, column);
@@ -86,11 +86,16 @@ struct Work {
   keys: u32,
 }
 
+// Any more workgroups are those of fill_cache.wgsl.
+fn attending_groups() -> u32 {
+  return p.groups / ${has_cached_keys ? 2 : 1}u;
+}
+
 // Also sets the private copies. Loop bounds must come from the result, which is known to be uniform.
 fn choose_work(group: u32) -> Work {
   let heads = ${BY_KEYS ? "p.heads / p.group_size" : "p.heads"};
   let tiles = ceil_div(${BY_KEYS ? "p.keys" : "p.queries"}, ROWS);
-  let each_tile = p.groups / tiles;
+  let each_tile = attending_groups() / tiles;
   // Under a causal mask tiles differ in length, and the long ones should start first.
   let tile = ${BY_KEYS ? "group / each_tile" : "tiles - 1u - group / each_tile"};
   let which = group % each_tile / heads;

@@ -2,73 +2,48 @@
 
 #include <zlib.h>
 
-#include <filesystem>
-#include <fstream>
-#include <random>
-
-#include "core/cache_folder.h"
-#include "core/fail.h"
+#include "backend/gpu/runtime/small_files.h"
+#include "weft/error.h"
 
 namespace weft::gpu {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr uint32_t format_version = 1;
 // A larger file is dropped, which sheds the kernels of older builds.
-constexpr uint64_t max_file_bytes = 64 << 20;
+constexpr uint64_t max_pipeline_file_bytes = 64 << 20;
 
-// Drivers trust their own data, and may crash on a damaged copy.
-struct Header {
-  uint32_t version;
-  uint32_t checksum;
-};
+// A version and a checksum. Drivers trust their own data, and may crash on a damaged copy.
+constexpr size_t pipeline_header_bytes = 8;
 
-uint32_t checksum(const void* data, size_t bytes) {
-  return crc32(0, static_cast<const Bytef*>(data), bytes);
+std::string header_of(std::span<const uint8_t> pipelines) {
+  constexpr uint32_t format_version = 1;
+  const uint32_t words[] = {format_version,
+                            static_cast<uint32_t>(crc32(0, pipelines.data(), pipelines.size()))};
+  return {reinterpret_cast<const char*>(words), pipeline_header_bytes};
 }
 
-fs::path file_for(const Capabilities& capabilities) {
-  const fs::path folder = cache_folder("pipelines");
-  if (folder.empty()) return {};
-  const WeftAdapter& adapter = capabilities.adapter;
-  const std::string identity =
-      message("{} {} {} {}", adapter.name, adapter.driver, adapter.features, WEFT_VERSION);
-  return folder / message("{:08x}.bin", checksum(identity.data(), identity.size()));
+std::filesystem::path pipeline_path(const Capabilities& capabilities) {
+  return adapter_file(capabilities, "pipelines", ".bin");
 }
 
 }  // namespace
 
 std::vector<uint8_t> load_pipeline_file(const Capabilities& capabilities) {
-  const fs::path path = file_for(capabilities);
-  std::error_code error;
-  const uint64_t bytes = fs::file_size(path, error);
-  if (error || bytes <= sizeof(Header) || bytes > max_file_bytes) return {};
-
-  Header header{};
-  std::vector<uint8_t> pipelines(bytes - sizeof header);
-  std::ifstream file(path, std::ios::binary);
-  file.read(reinterpret_cast<char*>(&header), sizeof header);
-  file.read(reinterpret_cast<char*>(pipelines.data()), std::ssize(pipelines));
-  const bool whole = file && header.version == format_version &&
-                     header.checksum == checksum(pipelines.data(), pipelines.size());
-  return whole ? pipelines : std::vector<uint8_t>();
+  const std::string file = contents_of(pipeline_path(capabilities), max_pipeline_file_bytes);
+  if (file.size() <= pipeline_header_bytes) return {};
+  std::vector<uint8_t> pipelines(file.begin() + pipeline_header_bytes, file.end());
+  return file.starts_with(header_of(pipelines)) ? pipelines : std::vector<uint8_t>();
 }
 
 void save_pipeline_file(const Capabilities& capabilities, std::span<const uint8_t> pipelines) {
-  const fs::path path = file_for(capabilities);
+  const std::filesystem::path path = pipeline_path(capabilities);
   if (path.empty() || pipelines.empty()) return;
-  std::error_code error;
-  fs::create_directories(path.parent_path(), error);
-
-  const fs::path partial = message("{}.{:08x}", path, std::random_device()());
-  const Header header{format_version, checksum(pipelines.data(), pipelines.size())};
-  std::ofstream file(partial, std::ios::binary);
-  file.write(reinterpret_cast<const char*>(&header), sizeof header);
-  file.write(reinterpret_cast<const char*>(pipelines.data()), std::ssize(pipelines));
-  file.close();
-  if (file) fs::rename(partial, path, error);
-  fs::remove(partial, error);
+  const std::string file =
+      header_of(pipelines).append(reinterpret_cast<const char*>(pipelines.data()), pipelines.size());
+  try {
+    if (file != contents_of(path, file.size())) replace_file(path, file);
+  } catch (const IoError&) {
+    return;  // the next run compiles them again
+  }
 }
 
 }  // namespace weft::gpu
