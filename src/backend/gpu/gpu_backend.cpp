@@ -1,6 +1,5 @@
 #include "backend/gpu/gpu_backend.h"
 
-#include <cstdlib>
 #include <cstring>
 
 #include "backend/gpu/adapters.h"
@@ -45,10 +44,14 @@ Tensor fresh_like(const Tensor& tensor) {
 
 }  // namespace
 
+bool is_switched_on(const char* variable) {
+  const std::string value = platform::environment(variable);
+  return !value.empty() && value != "0";
+}
+
 GpuBackend::GpuBackend(const Capabilities& capabilities)
     : info_(capabilities.describe()), context_(capabilities) {
-  const char* profile = std::getenv("WEFT_PROFILE");
-  logs_profile_ = profile != nullptr && *profile != '\0' && std::strcmp(profile, "0") != 0;
+  logs_profile_ = is_switched_on("WEFT_PROFILE");
   if (logs_profile_) context_.queue.set_profiling(true);
   trace_file_ = platform::environment("WEFT_TRACE");
   if (!trace_file_.empty()) context_.queue.trace_into(std::make_shared<Timeline>(info_.name));
@@ -109,11 +112,12 @@ void GpuBackend::write(const Tensor& contiguous, std::span<const std::byte> byte
     return view::copy(aligned, contiguous);
   }
   const WeftHandle buffer = storage.buffer().resource.handle();
-  context->queue.upload(buffer, start, bytes.first(bytes.size() - tail));
+  const uint64_t at = storage.buffer().start + start;
+  context->queue.upload(buffer, at, bytes.first(bytes.size() - tail));
   if (tail != 0) {
     std::array<std::byte, 4> word{};
     std::memcpy(word.data(), bytes.last(tail).data(), tail);
-    context->queue.upload(buffer, start + bytes.size() - tail, word);
+    context->queue.upload(buffer, at + bytes.size() - tail, word);
   }
 }
 
@@ -129,9 +133,11 @@ std::unique_ptr<PendingRead> GpuBackend::start_read(const Tensor& contiguous) {
     return start_read(aligned);
   }
   const uint64_t bytes = round_up(byte_size(contiguous.dtype(), contiguous.numel()), 4);
-  const WeftHandle buffer = gpu_storage(contiguous).buffer().resource.handle();
-  return std::make_unique<GpuRead>(shared_from_this(),
-                                   context->queue.start_download({buffer, start, bytes}));
+  const Buffer& buffer = gpu_storage(contiguous).buffer();
+  if (context->checks) context->checks->check_report("a replayed kernel");
+  return std::make_unique<GpuRead>(
+      shared_from_this(),
+      context->queue.start_download({buffer.resource.handle(), buffer.start + start, bytes}));
 }
 
 std::unique_ptr<Recording> GpuBackend::capture(const std::function<void()>& step) {

@@ -107,6 +107,9 @@ class GpuBackend final : public Backend, public std::enable_shared_from_this<Gpu
   std::filesystem::path trace_file_;
 };
 
+/// Whether the environment sets the variable to anything but 0.
+bool is_switched_on(const char* variable);
+
 /// For a device that is not the CPU.
 inline Context& context_of(const Device& device) {
   return static_cast<GpuBackend&>(device.backend()).context();

@@ -35,6 +35,7 @@ std::shared_ptr<gpu::GpuBackend> open_backend(const GpuOptions& options) {
   if (options.max_binding_bytes != 0) {
     binding_bytes = std::clamp(options.max_binding_bytes, min_binding_bytes, binding_bytes);
   }
+  capabilities.checks_bounds = gpu::is_switched_on("WEFT_GPU_CHECKS");
   return std::make_shared<gpu::GpuBackend>(capabilities);
 }
 

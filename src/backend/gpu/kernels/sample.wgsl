@@ -103,6 +103,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   }
   sums = all_sum(sums, thread);
   if thread != 0u { return; }
+  // No thread claims the win if a compiler that assumes no NaN meets one.
+  token = min(token, p.vocabulary - 1u);
 
   let total = select(sums.x, sums.y, !is_greedy || has_penalty());
   let raw = logits_load(logits_at(group, token));

@@ -24,10 +24,11 @@ std::optional<Buffer> take(IdleBuffers& idle, uint64_t bytes, uint64_t at_most) 
 GpuStorage::~GpuStorage() { pool_.recycle(std::move(buffer_), arena_); }
 
 BufferPool::BufferPool(const DriverDevice& driver, const Capabilities& capabilities, Queue& queue,
-                       BindGroups& bind_groups, std::recursive_mutex& mutex)
+                       BindGroups& bind_groups, const BoundsChecks* checks, std::recursive_mutex& mutex)
     : driver_(driver),
       queue_(queue),
       bind_groups_(bind_groups),
+      checks_(checks),
       mutex_(mutex),
       max_buffer_bytes_(capabilities.limits().buffer_bytes) {}
 
@@ -59,10 +60,10 @@ Buffer BufferPool::create(uint64_t bytes) {
                            format_bytes(bytes), format_bytes(max_memory_), format_bytes(reserved_));
   }
 
-  Buffer buffer{.bytes = bytes};
+  Buffer buffer{.bytes = bytes, .start = checks_ != nullptr ? BoundsChecks::guard_bytes : 0};
   for (bool retrying = false; buffer.resource.handle() == 0; retrying = true) {
     try {
-      buffer.resource = driver_.create_buffer(WEFT_BUFFER_STORAGE, bytes);
+      buffer.resource = driver_.create_buffer(WEFT_BUFFER_STORAGE, bytes + 2 * buffer.start);
     } catch (const OutOfMemoryError&) {
       if (retrying) {
         fail<OutOfMemoryError>("gpu",
@@ -73,6 +74,7 @@ Buffer BufferPool::create(uint64_t bytes) {
       queue_.synchronize();  // unfinished work holds on to freed buffers
     }
   }
+  if (checks_ != nullptr) checks_->write_guards(buffer.resource.handle(), bytes + 2 * buffer.start);
   reserved_ += bytes;
   peak_reserved_ = std::max(peak_reserved_, reserved_);
   return buffer;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "backend/gpu/runtime/bind_groups.h"
+#include "backend/gpu/runtime/bounds_checks.h"
 #include "backend/gpu/runtime/queue.h"
 #include "core/storage.h"
 
@@ -13,6 +14,7 @@ namespace weft::gpu {
 struct Buffer {
   Resource resource;
   uint64_t bytes = 0;
+  uint64_t start = 0;  ///< of those bytes: there may be a guard of this size on each side
 };
 
 /// Buffers that no tensor uses, by size.
@@ -44,7 +46,7 @@ inline GpuStorage& gpu_storage(const Tensor& tensor) {
 class BufferPool {
  public:
   BufferPool(const DriverDevice& driver, const Capabilities& capabilities, Queue& queue,
-             BindGroups& bind_groups, std::recursive_mutex& mutex);
+             BindGroups& bind_groups, const BoundsChecks* checks, std::recursive_mutex& mutex);
 
   /// A buffer that is taken for a capture's `arena` returns there, and so stays the capture's own.
   std::shared_ptr<Storage> allocate(size_t bytes, const std::shared_ptr<IdleBuffers>& arena);
@@ -67,6 +69,7 @@ class BufferPool {
   const DriverDevice& driver_;
   Queue& queue_;
   BindGroups& bind_groups_;
+  const BoundsChecks* checks_;
   std::recursive_mutex& mutex_;
   uint64_t max_buffer_bytes_;
   uint64_t max_memory_ = 0;

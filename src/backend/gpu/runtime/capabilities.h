@@ -13,6 +13,7 @@ struct Capabilities {
   int index;              ///< N of "gpu:N"
   uint32_t driver_index;  ///< the driver's own number for it
   WeftAdapter adapter;
+  bool checks_bounds = false;  ///< see BoundsChecks
 
   bool has(uint32_t feature) const { return (adapter.features & feature) != 0; }
   const WeftLimits& limits() const { return adapter.limits; }

@@ -15,10 +15,11 @@ namespace weft::gpu {
 struct Context {
   explicit Context(const Capabilities& allowed)
       : capabilities(allowed),
-        driver(allowed, load_pipeline_file(allowed)),
+        driver(with_report_binding(allowed), load_pipeline_file(allowed)),
         bind_groups(driver),
         queue(driver, allowed),
-        pool(driver, allowed, queue, bind_groups, mutex),
+        checks(allowed.checks_bounds ? std::make_unique<BoundsChecks>(driver, queue) : nullptr),
+        pool(driver, allowed, queue, bind_groups, checks.get(), mutex),
         tuning(allowed) {}
 
   uint64_t binding_bytes() const { return capabilities.limits().binding_bytes; }
@@ -29,6 +30,7 @@ struct Context {
   std::unordered_map<std::string, Pipeline> pipelines;
   BindGroups bind_groups;
   Queue queue;
+  const std::unique_ptr<BoundsChecks> checks;  ///< null unless they are on
   BufferPool pool;
   Tuning tuning;
   Capture* capture = nullptr;  ///< the one under way

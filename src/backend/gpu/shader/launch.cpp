@@ -24,14 +24,15 @@ WeftBinding covering_range(const Tensor& tensor) {
   }
   const uint64_t start = byte_size(tensor.dtype(), lowest) / 256 * 256;
   const int64_t end = byte_size(tensor.dtype(), lowest + view::extent(tensor));
-  return {gpu_storage(tensor).buffer().resource.handle(), start, round_up(end, 16) - start};
+  const Buffer& buffer = gpu_storage(tensor).buffer();
+  return {buffer.resource.handle(), buffer.start + start, round_up(end, 16) - start};
 }
 
 /// A whole buffer where that fits, so that all of its views share bind groups.
 WeftBinding binding_range(const Context& context, const Tensor& tensor) {
   const Buffer& buffer = gpu_storage(tensor).buffer();
-  if (buffer.bytes <= context.binding_bytes()) return {buffer.resource.handle(), 0, buffer.bytes};
-  return covering_range(tensor);
+  if (buffer.bytes > context.binding_bytes() || context.checks) return covering_range(tensor);
+  return {buffer.resource.handle(), 0, buffer.bytes};
 }
 
 /// The widest access, of at most 16 bytes, that every row of the view is aligned for.
@@ -206,7 +207,8 @@ std::vector<uint32_t> Launch::parameter_words() const {
   for (const Parameter& parameter : parameters_) words.push_back(parameter.bits);
   for (const Argument& argument : arguments_) {
     const Tensor& tensor = argument.tensor;
-    const uint64_t bound_from = bindings_[argument.binding].range.offset;
+    const uint64_t bound_from =
+        bindings_[argument.binding].range.offset - gpu_storage(tensor).buffer().start;
     words.push_back(tensor.offset() - bound_from / byte_size(tensor.dtype()));
     for (const int64_t stride : tensor.strides()) words.push_back(stride);
   }
@@ -238,9 +240,10 @@ const Pipeline& Launch::pipeline(size_t parameter_bytes) {
   const bool immediates = capabilities.has(WEFT_FEATURE_IMMEDIATES) &&
                           parameter_bytes <= capabilities.limits().immediate_bytes;
   // A software adapter gains nothing from unrolled loops, and compiles them very slowly.
-  const std::string wgsl = source({.immediates = immediates,
+  std::string wgsl = source({.immediates = immediates,
                                    .standard = capabilities.has(WEFT_FEATURE_STANDARD_WGSL),
                                    .unrolled = capabilities.adapter.kind != WEFT_ADAPTER_SOFTWARE});
+  if (context_.checks) wgsl = BoundsChecks::instrumented(wgsl, bindings_.size() - 1);
   uint32_t writable_mask = 0;
   for (size_t i = 0; i < bindings_.size(); ++i)
     writable_mask |= uint32_t{bindings_[i].writable} << i;
@@ -256,6 +259,7 @@ void Launch::run(int64_t groups) {
   run_deferred();
   integer("groups", groups);
   assign_bindings();
+  if (context_.checks) bindings_.push_back({context_.checks->report(), DType::u32, 4, true});
   const std::vector<uint32_t> words = parameter_words();
   if (4 * words.size() > parameter_slot_bytes || groups > max_groups_an_axis * folded_row_groups) {
     fail<UnsupportedError>(kernel_, "the launch is too large: {} workgroups, {} parameters", groups,
@@ -285,6 +289,18 @@ void Launch::run(int64_t groups) {
   if (context_.capture != nullptr) context_.capture->add(command);
   context_.queue.push(command);
   if (context_.queue.pending_commands() >= eager_batch_commands) context_.queue.flush();
+  if (context_.checks) check_bounds();
+}
+
+void Launch::check_bounds() const {
+  std::vector<std::string> operands(bindings_.size());
+  for (const Argument& argument : arguments_) operands[argument.binding] = argument.name;
+  context_.checks->check_report(kernel_, operands);
+  for (const Argument& argument : arguments_) {
+    if (!argument.written) continue;
+    const Buffer& buffer = gpu_storage(argument.tensor).buffer();
+    context_.checks->check_guards(kernel_, buffer.resource.handle(), buffer.bytes + 2 * buffer.start);
+  }
 }
 
 }  // namespace weft::gpu

@@ -102,6 +102,7 @@ class Launch {
   std::string pipeline_key() const;
   std::string source(const Dialect& dialect) const;
   void save_standard_source() const;
+  void check_bounds() const;
   const Pipeline& pipeline(size_t parameter_bytes);
 
   Context& context_;
