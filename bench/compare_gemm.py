@@ -43,7 +43,9 @@ def main() -> None:
         times = [richest[key] for key in ("slowest_seconds", "seconds", "fastest_seconds")]
         weft = Rate.of([TERAFLOPS / seconds for seconds in times])
         cublas = time_cublas(dtype, args.repeats)
-        print(f"{dtype} TFLOP/s: Weft {weft.text(1)}, cuBLAS {cublas.text(1)}, {weft / cublas:.2f}x")
+        print(
+            f"{dtype} TFLOP/s: Weft {weft.text(1)}, cuBLAS {cublas.text(1)}, {weft / cublas:.2f}x"
+        )
         results[dtype] = {"weft": weft, "cublas": cublas}
     if args.json:
         args.json.write_text(json.dumps(results, indent=2) + "\n")

@@ -28,12 +28,17 @@ def main() -> None:
     for _ in range(args.repeats):
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder) / "run"
-            commands = [args.weft, "train", "--out", out, *flags], [*peer, out / "run.json", args.data]
+            commands = (
+                [args.weft, "train", "--out", out, *flags],
+                [*peer, out / "run.json", args.data],
+            )
             for name, command in zip(times, commands, strict=True):
                 start = time.perf_counter()
                 loss = run_json(*command)["best_val_loss"]
                 times[name].append(time.perf_counter() - start)
-                print(f"{name}: {times[name][-1]:.1f} s, best validation loss {loss:.3f}", flush=True)
+                print(
+                    f"{name}: {times[name][-1]:.1f} s, best validation loss {loss:.3f}", flush=True
+                )
     weft, torch = map(Rate.of, times.values())
     print(f"Weft {weft.text(1)} s, PyTorch {torch.text(1)} s: {torch / weft:.2f} times as fast")
     if args.json:

@@ -78,7 +78,8 @@ class Tune final : public Command {
       lengths.push_back(length);
     }
     for (const int64_t length : lengths) {
-      const std::vector<int32_t> ids = scattered_ids(model, std::min(length, model.context_length()));
+      const std::vector<int32_t> ids =
+          scattered_ids(model, std::min(length, model.context_length()));
       last_logits(model, ids, std::ssize(ids));
     }
   }

@@ -156,7 +156,9 @@ Tensor Gpt2::run_blocks(const Tensor& ids, const ForwardOptions& options) const 
   if (config_.embedding_dropout > 0 && drops_out(*this, options)) {
     x = dropout(x, config_.embedding_dropout);
   }
-  const auto block_at = [&](size_t i) { return std::bind_front(&Block::forward, blocks_[i].get()); };
+  const auto block_at = [&](size_t i) {
+    return std::bind_front(&Block::forward, blocks_[i].get());
+  };
   return run_in_turn(blocks_.size(), block_at, x, options);
 }
 

@@ -57,7 +57,8 @@ TEST(ShippedTiles, SuitEverySubgroupWidthIn32KiB) {
         const Tensor x = halves_without_memory({8, 1024, 12, depth});
         const gpu::AttentionTiling tile =
             gpu::choose_attention_tiling(gpu, {x, x, x}, gpu::AttentionPass::by_keys);
-        const int64_t threads = tile.warps != 0 ? tile.warps * subgroup : tile.rows * tile.block / 16;
+        const int64_t threads =
+            tile.warps != 0 ? tile.warps * subgroup : tile.rows * tile.block / 16;
         EXPECT_GE(threads, 16);
         EXPECT_LE(threads, 256);
       }
@@ -135,12 +136,14 @@ TEST_F(Tuned, ASearchInsideACapturedStepLeavesItsResultAlone) {
   const Device device = open();
   const Tensor a = random_tensor({1, 16, 32}, 1, device), b = random_tensor({1, 32, 16}, 2, device);
   const Tensor sums = zeros({1, 16, 16}, DType::f32, device);
-  Replay step(device, [&] { device.backend().matmul({.a = a, .b = b, .out = sums, .residual = sums}); });
+  Replay step(device,
+              [&] { device.backend().matmul({.a = a, .b = b, .out = sums, .residual = sums}); });
   const std::vector<TunedKernel> found = tune(device, [&] { step.run(); });
   step.run();
   ASSERT_EQ(found.size(), 1);
   EXPECT_EQ(found[0].problem, "matmul f32 rows by f32 rows: 1 x 16 x 32 x 16");
-  EXPECT_EQ(found[0].tiles_tried, gpu::gemm_tilings(gpu::context_of(device).capabilities, false).size());
+  EXPECT_EQ(found[0].tiles_tried,
+            gpu::gemm_tilings(gpu::context_of(device).capabilities, false).size());
   EXPECT_TRUE(step.is_captured());
   EXPECT_TRUE(is_close(sums, 2 * matmul(to(a, Device::cpu()), to(b, Device::cpu())), 1e-5));
 }

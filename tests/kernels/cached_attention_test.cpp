@@ -58,17 +58,18 @@ class CachedAttention : public KernelTest {
     const Side v = make_side();
 
     const Values lengths(c.lengths.begin(), c.lengths.end());
-    const CachedAttentionArgs args{.q = input(q, c.dtype, c.layout),
-                                   .k = k.added,
-                                   .v = v.added,
-                                   .keys = tensor(k.before, cache, c.cache),
-                                   .values = tensor(v.before, cache, c.cache),
-                                   .page_table = ints(table, {batch, pages}),
-                                   .lengths = ints(lengths, {batch}),
-                                   .page_size = c.page_size,
-                                   .max_length = longest == c.queries ? longest : pages * c.page_size,
-                                   .scale = 1 / std::sqrt(c.width),
-                                   .out = output(q, c.dtype)};
+    const CachedAttentionArgs args{
+        .q = input(q, c.dtype, c.layout),
+        .k = k.added,
+        .v = v.added,
+        .keys = tensor(k.before, cache, c.cache),
+        .values = tensor(v.before, cache, c.cache),
+        .page_table = ints(table, {batch, pages}),
+        .lengths = ints(lengths, {batch}),
+        .page_size = c.page_size,
+        .max_length = longest == c.queries ? longest : pages * c.page_size,
+        .scale = 1 / std::sqrt(c.width),
+        .out = output(q, c.dtype)};
     Values expected;
     for (int64_t b = 0; b < batch; ++b) {
       const Reference one({.q = view::narrow(args.q, 0, b, 1),

@@ -50,11 +50,13 @@ Json time_prefill(const Transformer& model, int64_t tokens, const ModelBenchOpti
 Json time_decode(const Transformer& model, int64_t tokens, const ModelBenchOptions& options) {
   GenerationConfig config = exactly(tokens);
   config.context = tokens;
-  return time_tokens("decode", model.device(), tokens, options, [&] { generate(model, {0}, config); });
+  return time_tokens("decode", model.device(), tokens, options,
+                     [&] { generate(model, {0}, config); });
 }
 
 // The clock starts when the prompt's own token arrives, with the next few steps only just begun.
-Json time_decode_at(const Transformer& model, int64_t depth, int64_t tokens, const ModelBenchOptions& options) {
+Json time_decode_at(const Transformer& model, int64_t depth, int64_t tokens,
+                    const ModelBenchOptions& options) {
   GenerationConfig config = exactly(tokens + 1);
   config.context = depth + tokens;
   std::optional<TextGenerator> generator;
@@ -68,7 +70,8 @@ Json time_decode_at(const Transformer& model, int64_t depth, int64_t tokens, con
 }
 
 // From the first prompt, of one token, to the last new token.
-Json time_requests(const Transformer& model, int64_t requests, int64_t tokens, const ModelBenchOptions& options) {
+Json time_requests(const Transformer& model, int64_t requests, int64_t tokens,
+                   const ModelBenchOptions& options) {
   tokens = std::min(tokens, model.context_length() - 1);
   const int64_t room = KvPool::pages_for(tokens + 1) * KvPool::page_size;
   BatchGenerator batch(

@@ -6,9 +6,9 @@
 namespace weft::cli {
 
 void WorkloadFlags::declare(Flags& flags, std::string_view verb) {
-  model_.declare(
-      flags, {.optional_model =
-                  "A folder, GGUF file or hub name (default: GPT-2 124M with random weights)"});
+  model_.declare(flags,
+                 {.optional_model =
+                      "A folder, GGUF file or hub name (default: GPT-2 124M with random weights)"});
   flags.option("--kernels", kernels, message("{} lone kernels instead of a model", verb));
   flags.option("--filter", filter, "With --kernels: only those whose name contains this");
   flags.option("--train", train, message("{} a training step instead of inference", verb));

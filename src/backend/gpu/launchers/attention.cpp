@@ -85,12 +85,13 @@ void launch_tuned(Context& context, const AttentionArgs& args, Pass pass, const 
   };
   const auto name = [&] {
     constexpr const char* passes[] = {"forward", "by queries", "by keys"};
-    return message("attention {} {}: {} x {} queries, {} heads of {}", passes[static_cast<int>(pass)],
-                   args.k.dtype(), size_class(args.q.size(0)), size_class(args.q.size(1)),
-                   args.q.size(2), args.q.size(3));
+    return message("attention {} {}: {} x {} queries, {} heads of {}",
+                   passes[static_cast<int>(pass)], args.k.dtype(), size_class(args.q.size(0)),
+                   size_class(args.q.size(1)), args.q.size(2), args.q.size(3));
   };
   const auto list = [&] { return attention_tilings(context.capabilities, args, pass); };
-  run(tuned(context, choose_attention_tiling(context.capabilities, args, pass), out, name, list, run),
+  run(tuned(context, choose_attention_tiling(context.capabilities, args, pass), out, name, list,
+            run),
       out);
 }
 

@@ -122,8 +122,8 @@ struct ProductSizes {
 }  // namespace
 
 std::string GemmTiling::name() const {
-  const std::string team =
-      uses_matrices() ? message("{}x{} subgroups", warps_m, warps_n) : message("{} threads", threads);
+  const std::string team = uses_matrices() ? message("{}x{} subgroups", warps_m, warps_n)
+                                           : message("{} threads", threads);
   return message("{}x{}x{}, {}{}", m, n, k, team, splits > 1 ? message(", K in {}", splits) : "");
 }
 

@@ -64,7 +64,7 @@ class Referee {
           warn("{}: the tile {} gives other results here", contest_.problem, contest_.tiles[tile]);
         }
       } catch (const OutOfMemoryError&) {
-        continue;  // its partial sums do not fit beside the workload
+        continue;                           // its partial sums do not fit beside the workload
       } catch (const DeviceError& error) {  // a loss shows again in the next call
         warn("{}: the tile {} failed: {}", contest_.problem, contest_.tiles[tile], error.what());
       }
@@ -92,7 +92,7 @@ class Referee {
     const double start = host_seconds();
     for (int call = 0; call < calls_; ++call) {
       capture.replay();
-      if (context_.queue.pending_commands() >= eager_batch_commands) context_.queue.flush();
+      context_.queue.flush_if_due();
     }
     context_.queue.synchronize();
     return (host_seconds() - start) / calls_;

@@ -21,13 +21,13 @@ class BindGroups {
   explicit BindGroups(const DriverDevice& driver) : driver_(driver) {}
 
   std::shared_ptr<BindGroup> get(WeftHandle pipeline, std::span<const WeftBinding> bindings) {
-    std::string key(reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes());
-    key.append(reinterpret_cast<const char*>(&pipeline), sizeof pipeline);
-    if (const auto found = groups_.find(key); found != groups_.end()) return found->second;
+    key_.assign(reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes());
+    key_.append(reinterpret_cast<const char*>(&pipeline), sizeof pipeline);
+    if (const auto found = groups_.find(key_); found != groups_.end()) return found->second;
     if (groups_.size() == max_groups) clear();
     auto group = std::make_shared<BindGroup>(BindGroup{
         driver_.create_bind_group(pipeline, bindings), {bindings.begin(), bindings.end()}});
-    return groups_.emplace(std::move(key), std::move(group)).first->second;
+    return groups_.emplace(key_, std::move(group)).first->second;
   }
 
   /// A bind group keeps its buffers alive, so call this after freeing one.
@@ -37,6 +37,7 @@ class BindGroups {
   static constexpr size_t max_groups = 8192;
 
   const DriverDevice& driver_;
+  std::string key_;  // kept for its memory
   std::unordered_map<std::string, std::shared_ptr<BindGroup>> groups_;
 };
 

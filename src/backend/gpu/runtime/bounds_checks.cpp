@@ -49,13 +49,15 @@ std::string BoundsChecks::instrumented(std::string_view wgsl, size_t report_bind
     if (wgsl[i] != '[') continue;
     const std::string_view number = binding_at_end(wgsl.substr(0, i));
     brackets.push_back(!number.empty());
-    if (!number.empty()) text += message("checked_index({0}u, arrayLength(&binding{0}), u32(", number);
+    if (!number.empty())
+      text += message("checked_index({0}u, arrayLength(&binding{0}), u32(", number);
   }
   return text + message(check_in_wgsl, report_binding);
 }
 
 void BoundsChecks::write_guards(WeftHandle buffer, uint64_t bytes) const {
-  for (const uint64_t at : {uint64_t{0}, bytes - guard_bytes}) queue_.upload(buffer, at, whole_guard());
+  for (const uint64_t at : {uint64_t{0}, bytes - guard_bytes})
+    queue_.upload(buffer, at, whole_guard());
 }
 
 void BoundsChecks::check_report(std::string_view kernel,
@@ -75,7 +77,8 @@ void BoundsChecks::check_guards(std::string_view kernel, WeftHandle buffer, uint
     download({buffer, at, guard_bytes}, guard.data());
     if (guard == whole_guard()) continue;
     write_guards(buffer, bytes);
-    fail<DeviceError>(kernel, "the guard {} a buffer was overwritten", at == 0 ? "before" : "after");
+    fail<DeviceError>(kernel, "the guard {} a buffer was overwritten",
+                      at == 0 ? "before" : "after");
   }
 }
 
@@ -85,7 +88,8 @@ void BoundsChecks::clear_report() const {
 
 void BoundsChecks::download(const WeftBinding& source, void* destination) const {
   Download pending = queue_.start_download(source);
-  queue_.finish_download(pending, {static_cast<std::byte*>(destination), static_cast<size_t>(source.bytes)});
+  queue_.finish_download(pending,
+                         {static_cast<std::byte*>(destination), static_cast<size_t>(source.bytes)});
 }
 
 }  // namespace weft::gpu

@@ -24,7 +24,8 @@ std::optional<Buffer> take(IdleBuffers& idle, uint64_t bytes, uint64_t at_most) 
 GpuStorage::~GpuStorage() { pool_.recycle(std::move(buffer_), arena_); }
 
 BufferPool::BufferPool(const DriverDevice& driver, const Capabilities& capabilities, Queue& queue,
-                       BindGroups& bind_groups, const BoundsChecks* checks, std::recursive_mutex& mutex)
+                       BindGroups& bind_groups, const BoundsChecks* checks,
+                       std::recursive_mutex& mutex)
     : driver_(driver),
       queue_(queue),
       bind_groups_(bind_groups),

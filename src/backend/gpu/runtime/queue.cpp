@@ -10,6 +10,8 @@ namespace weft::gpu {
 namespace {
 
 constexpr size_t max_batch_commands = 256;
+// After a wait the GPU is idle, so eager batches start short and double.
+constexpr size_t first_eager_commands = 12, most_eager_commands = 24;
 // Uploads pass through host memory of the driver's, so large ones go in pieces.
 constexpr size_t max_staged_bytes = 32 << 20;
 // Small downloads, such as a token or a loss, share staging buffers of this size.
@@ -68,9 +70,16 @@ void Queue::append(const Command& command, double seconds_limit) {
     flush();
   }
   pending_seconds_ += seconds;
+  if (commands_.empty()) commands_.reserve(most_eager_commands);
   commands_.push_back(command);
   pending_work_ += command.work;
   ++counters_.dispatches;
+}
+
+void Queue::flush_if_due() {
+  if (commands_.size() < std::max(due_commands_, first_eager_commands)) return;
+  due_commands_ = std::min(2 * commands_.size(), most_eager_commands);
+  submit();
 }
 
 void Queue::flush() {
@@ -81,6 +90,7 @@ void Queue::synchronize() {
   flush();
   if (!in_flight_.empty()) driver_.wait(in_flight_.back()->handle());
   in_flight_.clear();
+  due_commands_ = 0;
 }
 
 void Queue::submit(const WeftBinding& read_source, WeftHandle read_target) {
@@ -176,6 +186,7 @@ void Queue::wait_closely(const Resource& submission) {
 
 void Queue::finish_download(Download& download, std::span<std::byte> destination) {
   wait_closely(*download.submission);
+  if (!in_flight_.empty() && download.submission == in_flight_.back()) due_commands_ = 0;
   driver_.read(download.staging, destination);
   if (download.capacity == small_download_bytes && spare_staging_.size() < max_spare_staging) {
     spare_staging_.push_back(std::move(download.staging));

@@ -25,8 +25,6 @@ struct Pipeline {
 /// The most bytes of parameters that a kernel can have, and their spacing in the uniform buffer.
 constexpr size_t parameter_slot_bytes = 256;
 constexpr int64_t max_groups_an_axis = 65535;
-/// Handing over batches this short lets the GPU start while the host is still recording.
-constexpr size_t eager_batch_commands = 24;
 
 /// One dispatch, ready to be submitted any number of times.
 struct Command {
@@ -63,7 +61,8 @@ class Queue {
   void set_limits(double seconds, size_t max_in_flight);
 
   void push(const Command& command);
-  size_t pending_commands() const { return commands_.size(); }
+  /// Hands over short batches, so that the GPU works while the host is still recording.
+  void flush_if_due();
   void flush();
   void synchronize();
 
@@ -110,6 +109,7 @@ class Queue {
   Pacer pacer_;
 
   std::vector<Command> commands_;
+  size_t due_commands_ = 0;
   double pending_work_ = 0;
   double pending_seconds_ = 0;
   uint64_t staged_bytes_ = 0;

@@ -29,11 +29,12 @@ std::string track_name(int track, std::string_view name) {
 
 std::string trace_event(int track, std::string_view name, std::string_view label, Interval time,
                         double origin, std::string_view arguments) {
-  return message(",\n"
-                 R"({{"ph":"X","name":{},"cat":{},"pid":1,"tid":{},)"
-                 R"("ts":{:.3f},"dur":{:.3f},"args":{{{}}}}})",
-                 json_string(name), json_string(label), track, 1e6 * (time.start - origin),
-                 1e6 * (time.end - time.start), arguments);
+  return message(
+      ",\n"
+      R"({{"ph":"X","name":{},"cat":{},"pid":1,"tid":{},)"
+      R"("ts":{:.3f},"dur":{:.3f},"args":{{{}}}}})",
+      json_string(name), json_string(label), track, 1e6 * (time.start - origin),
+      1e6 * (time.end - time.start), arguments);
 }
 
 }  // namespace

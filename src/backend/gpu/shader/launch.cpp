@@ -71,6 +71,16 @@ bool fits_binding(const Context& context, const Tensor& tensor) {
              [&](const Tensor& plane) { return fits_binding(context, plane); });
 }
 
+Launch::Launch(Context& context, const char* kernel, KernelFiles more_files)
+    : context_(context), kernel_(kernel), more_files_(more_files) {
+  // Growing these one by one would take longer than many kernels run.
+  arguments_.reserve(10);
+  absent_.reserve(8);
+  bindings_.reserve(10);
+  definitions_.reserve(16);
+  parameters_.reserve(12);
+}
+
 Launch& Launch::input(const char* name, const Tensor& tensor, Vectors vectors) {
   if (!tensor.defined()) {
     absent_.emplace_back(name);
@@ -179,8 +189,9 @@ bool Launch::join_binding(Argument& argument, int width) {
 }
 
 void Launch::assign_bindings() {
-  std::stable_partition(arguments_.begin(), arguments_.end(),
-                        [](const Argument& argument) { return argument.written; });
+  for (auto first_read = arguments_.begin(), at = first_read; at != arguments_.end(); ++at) {
+    if (at->written) std::iter_swap(first_read++, at);
+  }
   for (Argument& argument : arguments_) {
     if (!fits_binding(context_, argument.tensor)) {
       fail<UnsupportedError>(
@@ -216,18 +227,28 @@ std::vector<uint32_t> Launch::parameter_words() const {
 }
 
 std::string Launch::pipeline_key() const {
-  std::string key = kernel_;
+  std::string key;
+  key.reserve(512);
+  key = kernel_;
   const auto append = [&](auto... values) {
-    (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+    const char bytes[] = {static_cast<char>(values)...};
+    key.append(bytes, sizeof bytes);
   };
   for (const Argument& argument : arguments_) {
     const Binding& binding = bindings_[argument.binding];
     key += argument.name;
-    append(binding.dtype, binding.writable, binding.width, argument.binding, argument.vectors.axis,
-           argument.tensor.rank(), is_ragged(argument));
+    append(0, binding.dtype, binding.writable, binding.width, argument.binding,
+           argument.vectors.axis, argument.tensor.rank(), is_ragged(argument));
   }
   for (const Quantized& tensor : quantized_) append(tensor.dtype);
-  for (const auto& [name, value] : definitions_) key.append(name).append(text_of(value)) += ';';
+  for (const auto& [name, value] : definitions_) {
+    key += name;
+    if (const int64_t* number = std::get_if<int64_t>(&value)) {
+      key.append(1, '=').append(reinterpret_cast<const char*>(number), sizeof *number);
+    } else {
+      key.append(1, ':').append(std::get<std::string>(value)) += ';';
+    }
+  }
   return key;
 }
 
@@ -241,8 +262,8 @@ const Pipeline& Launch::pipeline(size_t parameter_bytes) {
                           parameter_bytes <= capabilities.limits().immediate_bytes;
   // A software adapter gains nothing from unrolled loops, and compiles them very slowly.
   std::string wgsl = source({.immediates = immediates,
-                                   .standard = capabilities.has(WEFT_FEATURE_STANDARD_WGSL),
-                                   .unrolled = capabilities.adapter.kind != WEFT_ADAPTER_SOFTWARE});
+                             .standard = capabilities.has(WEFT_FEATURE_STANDARD_WGSL),
+                             .unrolled = capabilities.adapter.kind != WEFT_ADAPTER_SOFTWARE});
   if (context_.checks) wgsl = BoundsChecks::instrumented(wgsl, bindings_.size() - 1);
   uint32_t writable_mask = 0;
   for (size_t i = 0; i < bindings_.size(); ++i)
@@ -288,7 +309,7 @@ void Launch::run(int64_t groups) {
   command.work = flops_ + flops_a_byte * command.bytes;
   if (context_.capture != nullptr) context_.capture->add(command);
   context_.queue.push(command);
-  if (context_.queue.pending_commands() >= eager_batch_commands) context_.queue.flush();
+  context_.queue.flush_if_due();
   if (context_.checks) check_bounds();
 }
 
@@ -299,7 +320,8 @@ void Launch::check_bounds() const {
   for (const Argument& argument : arguments_) {
     if (!argument.written) continue;
     const Buffer& buffer = gpu_storage(argument.tensor).buffer();
-    context_.checks->check_guards(kernel_, buffer.resource.handle(), buffer.bytes + 2 * buffer.start);
+    context_.checks->check_guards(kernel_, buffer.resource.handle(),
+                                  buffer.bytes + 2 * buffer.start);
   }
 }
 

@@ -31,8 +31,7 @@ bool fits_binding(const Context& context, const Tensor& tensor);
 class Launch {
  public:
   /// The kernel and its includes may also be among `more_files`, which outlive the launch.
-  Launch(Context& context, const char* kernel, KernelFiles more_files = {})
-      : context_(context), kernel_(kernel), more_files_(more_files) {}
+  Launch(Context& context, const char* kernel, KernelFiles more_files = {});
 
   /// Defines has_NAME, which is 0 for an undefined tensor, and else NAME_dtype and NAME_width too.
   /// An input may share memory with an output.

@@ -37,8 +37,8 @@ std::vector<uint8_t> load_pipeline_file(const Capabilities& capabilities) {
 void save_pipeline_file(const Capabilities& capabilities, std::span<const uint8_t> pipelines) {
   const std::filesystem::path path = pipeline_path(capabilities);
   if (path.empty() || pipelines.empty()) return;
-  const std::string file =
-      header_of(pipelines).append(reinterpret_cast<const char*>(pipelines.data()), pipelines.size());
+  const std::string file = header_of(pipelines).append(
+      reinterpret_cast<const char*>(pipelines.data()), pipelines.size());
   try {
     if (file != contents_of(path, file.size())) replace_file(path, file);
   } catch (const IoError&) {
