@@ -167,7 +167,7 @@ DeviceCounters GpuBackend::counters() const {
 
 void call_in_replays(const Device& device, const std::function<void()>& effect) {
   run_deferred();
-  Context& context = static_cast<GpuBackend&>(device.backend()).context();
+  Context& context = context_of(device);
   const std::lock_guard lock(context.mutex);
   if (context.capture != nullptr) context.capture->add_effect(effect);
 }
