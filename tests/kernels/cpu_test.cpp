@@ -74,7 +74,7 @@ TEST_F(Cpu, ResultsDoNotDependOnTheThreadCount) {
     const auto result = [&](const Shape& shape) {
       return results.emplace_back(Tensor::empty(shape));
     };
-    for (const int64_t m : {1, 5, 300}) {
+    for (const int64_t m : {1, 5, 150, 300}) {
       const Tensor a = view::narrow(batch, 1, 0, m);
       backend.matmul({.a = a,
                       .b = view::transpose(batch),
@@ -82,6 +82,7 @@ TEST_F(Cpu, ResultsDoNotDependOnTheThreadCount) {
                       .activation = Activation::silu});
       backend.matmul({view::narrow(a, 2, 0, 300), batch, result({1, m, 520})});
     }
+    backend.matmul({view::transpose(batch), batch, result({1, 520, 520})});
     backend.reduce({Reduction::sum, view::reshape(x, {1, x.numel(), 1}), result({1, 1})});
     backend.reduce({Reduction::sum, batch, result({1, 520})});
     backend.norm_backward({.x = x, .d_out = x, .d_x = result(x.shape()), .d_gain = result({520})});

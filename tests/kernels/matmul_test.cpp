@@ -111,6 +111,23 @@ TEST_P(Matmul, SeveralTilesAlongEachAxis) {
   }
 }
 
+// The CPU swaps the operands of the first, and cuts the others into bands and steps along K.
+TEST_P(Matmul, EpiloguesAfterSeveralStepsAlongK) {
+  if (!device().is_cpu()) return;
+  for (const Size size : {Size{70, 530, 405}, {101, 530, 80}, {101, 530, 75}}) {
+    for (const Layout a : {dense, transposed}) {
+      MatmulArgs args = operands(size, f32, a, f16, transposed);
+      args.bias = input({size.n});
+      args.out = args.residual = input(args.out.shape());
+      check(args);
+      args.activation = Activation::gelu_tanh;
+      check(args);
+      args.pre_activation = output(args.out.shape());
+      check(args);
+    }
+  }
+}
+
 TEST_P(Matmul, EveryDtype) {
   for (const Size size : few_and_many_rows) {
     for (const DType dtype : float_dtypes()) {

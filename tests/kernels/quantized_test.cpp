@@ -224,6 +224,10 @@ TEST_P(Quantized, ManyRows) {
   }
   check_product(any_dtype(), 137, 2, 131);
   check_product(any_dtype(), 35, 27, 67, 3);
+  if (!device().is_cpu()) return;
+  for (const DType dtype : quantized_dtypes) {  // several steps along K, swapped and not
+    for (const int64_t n : {19, 263}) check_product(dtype, 13, 768 / block_size(dtype), n, 1);
+  }
 }
 
 TEST_P(Quantized, NormBiasActivationAndResidual) {

@@ -91,6 +91,7 @@ void attend(const Head& head, int64_t begin, int64_t end) {
   const Block<T> mixed(most_rows, head.width);
   const Scratch<T> factors(most_keys);
   T sums[query_block];
+  T log_sums[query_block];
 
   for (int64_t first = begin; first < end; first += query_block) {
     const int64_t rows = std::min(query_block, end - first);
@@ -101,18 +102,15 @@ void attend(const Head& head, int64_t begin, int64_t end) {
       T* const row = scores.row(i);
       const int64_t seen = head.visibility.end(first + i);
       head.visibility.hide_masked(row, seen);
-      const Exponentials<T> softmax = exponentiate(row, row, seen);
-      std::fill(row + seen, row + keys, T{0});
+      const Exponentials<T> softmax = math.exponentiate_padded(row, seen, keys);
       sums[i] = softmax.sum;
-      if (head.log_sum_exp) {
-        const T value = softmax.log_sum_exp();
-        store(&value, 1, head.log_sum_exp.from(first + i));
-      }
+      if (head.log_sum_exp) log_sums[i] = softmax.log_sum_exp();
       if (head.dropout.active()) {
         head.dropout.draw_factors(head.first_dropout_row + first + i, 0, seen, factors.data());
         math.apply(Formula::multiply, row, factors.data(), row, seen);
       }
     }
+    if (head.log_sum_exp) store(log_sums, rows, head.log_sum_exp.from(first));
     memory.mix(scores, rows, keys, mixed);
     for (int64_t i = 0; i < rows; ++i) {
       math.shift_scale(mixed.row(i), 0, 1 / sums[i], mixed.row(i), head.width);

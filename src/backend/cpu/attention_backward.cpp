@@ -38,32 +38,28 @@ class KeyHeadGradients {
     weights_.multiply(q_.matrix(), transposed_k_, rows, keys, width_);
     d_scores_.multiply(d_out_.matrix(), transposed_v_, rows, keys, width_);
     const int64_t first_row = (batch_ * forward_.q.size(2) + head) * visibility_.queries + first;
+    T buffer[query_block];
+    const T* const log_sums = load(log_sum_exp_.from(first_row), rows, buffer);
     for (int64_t i = 0; i < rows; ++i) {
-      const int64_t seen = visibility_.end(first + i);
-      differentiate_softmax(first_row + i, weights_.row(i), d_scores_.row(i), seen);
-      std::fill(weights_.row(i) + seen, weights_.row(i) + keys, T{0});
-      std::fill(d_scores_.row(i) + seen, d_scores_.row(i) + keys, T{0});
+      differentiate_softmax(first_row + i, log_sums[i], weights_.row(i), d_scores_.row(i),
+                            visibility_.end(first + i), keys);
     }
     d_v_.multiply(weights_.matrix().transposed(), d_out_, keys, width_, rows, true);
     d_k_.multiply(d_scores_.matrix().transposed(), q_, keys, width_, rows, true);
     d_q_.multiply(d_scores_.matrix(), k_, rows, width_, keys);
-    for (int64_t i = 0; i < rows; ++i) {
-      math_.shift_scale(d_q_.row(i), 0, static_cast<T>(forward_.scale), d_q_.row(i), width_);
-    }
+    d_q_.scale(rows, width_, static_cast<T>(forward_.scale));
     d_q_.unpack(rows, width_, head_of(args_.d_q, batch_, head).from(first, 0));
   }
 
   // Turns scores into the weights that met the values, and those weights' gradient into the
   // scores' gradient.
-  void differentiate_softmax(int64_t row, T* p, T* d, int64_t n) const {
+  void differentiate_softmax(int64_t row, T log_sum_exp, T* p, T* d, int64_t n, int64_t end) const {
     visibility_.hide_masked(p, n);
-    math_.exp_sum(p, -load_one<T>(log_sum_exp_, row), p, n);
     if (dropout_.active()) {
       dropout_.draw_factors(row, 0, n, factors_.data());
       math_.apply(Formula::multiply, d, factors_.data(), d, n);
     }
-    math_.shift_scale(d, -math_.dot(p, d, n), 1, d, n);
-    math_.apply(Formula::multiply, d, p, d, n);
+    math_.softmax_gradient(p, -log_sum_exp, d, n, end);
     if (dropout_.active()) math_.apply(Formula::multiply, p, factors_.data(), p, n);
   }
 

@@ -45,9 +45,7 @@ template <class T>
 void pack_queries(const Matrix& q, int64_t first, int64_t count, int64_t width, double scale,
                   const Block<T>& block) {
   block.pack(q.from(first, 0), count, width);
-  for (int64_t i = 0; i < count; ++i) {
-    primitives<T>().shift_scale(block.row(i), 0, static_cast<T>(scale), block.row(i), width);
-  }
+  block.scale(count, width, static_cast<T>(scale));
 }
 
 }  // namespace weft::cpu

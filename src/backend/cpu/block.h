@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/cpu/convert.h"
 #include "backend/cpu/memory.h"
@@ -39,15 +40,27 @@ class Block {
     }
   }
 
+  void scale(int64_t rows, int64_t columns, T factor) const {
+    if (columns == stride_) columns *= std::exchange(rows, 1);
+    for (int64_t i = 0; i < rows; ++i)
+      primitives<T>().shift_scale(row(i), 0, factor, row(i), columns);
+  }
+
   void unpack(int64_t rows, int64_t columns, const Matrix& destination) const {
+    if (const Line& first = destination.first_row; is_streamable(first) && first.is_array_of<T>()) {
+      return primitives<T>().widen_rows(matrix(), rows, columns, first.as<T>(),
+                                        destination.row_stride);
+    }
     for (int64_t i = 0; i < rows; ++i) store(row(i), columns, destination.row(i));
   }
 
   /// The top left (m, n) of this = a · b, or += it, where a is (m, k) and holds T.
   void multiply(const Matrix& a, const Block& b, int64_t m, int64_t n, int64_t k,
                 bool accumulate = false) const {
+    const Addend<T> own{row(0), stride_};
     primitives<T>().multiply({m, n, k, a.first_row.as<T>(), a.row_stride, a.first_row.stride,
-                              b.row(0), b.stride_, row(0), stride_, accumulate});
+                              b.row(0), b.stride_, panel_width, row(0), stride_,
+                              std::span(&own, accumulate ? 1 : 0)});
   }
 
  private:

@@ -5,6 +5,7 @@
 #include "backend/cpu/convert.h"
 #include "backend/cpu/memory.h"
 #include "backend/cpu/primitives.h"
+#include "backend/cpu/softmax.h"
 
 namespace weft::cpu {
 namespace {
@@ -42,6 +43,34 @@ double exp_sum(const double* x, double shift, double* out, int64_t n) {
   return sum(out, n);
 }
 
+void softmax_gradient(double* p, double shift, double* d, int64_t n, int64_t end) {
+  exp_sum(p, shift, p, n);
+  const double mean = dot(p, d, n);
+  for (int64_t i = 0; i < n; ++i) d[i] = (d[i] - mean) * p[i];
+  std::fill(p + n, p + end, 0);
+  std::fill(d + n, d + end, 0);
+}
+
+Exponentials<double> exponentiate_padded(double* x, int64_t n, int64_t end) {
+  std::fill(x + n, x + end, 0);
+  return exponentiate(x, x, n);
+}
+
+void normalise(const NormRows<double>& p) {
+  const auto size = static_cast<double>(p.n);
+  for (int64_t r = 0; r < p.rows; ++r) {
+    const double* const x = p.x + r * p.x_row_stride;
+    double* const out = p.out + r * p.out_row_stride;
+    shift_scale(x, p.centred ? -sum(x, p.n) / size : 0, 1, out, p.n);
+    p.scales[r] = 1 / std::sqrt(dot(out, out, p.n) / size + p.epsilon);
+    for (int64_t i = 0; i < p.n; ++i) {
+      out[i] *= p.scales[r];
+      if (p.gain != nullptr) out[i] *= p.gain[i];
+      if (p.bias != nullptr) out[i] += p.bias[i];
+    }
+  }
+}
+
 void adamw(const AdamWFactors<double>& f, double* p, const double* g, double* m, double* v,
            int64_t n) {
   for (int64_t i = 0; i < n; ++i) {
@@ -61,12 +90,18 @@ void dropout_factors(const DropoutDraw& draw, uint32_t row, int64_t first, doubl
 }
 
 void multiply(const Product<double>& p) {
-  for (int64_t i = 0; i < p.m; ++i) {
-    double* const c = p.c + i * p.c_row_stride;
-    if (!p.accumulate) std::fill_n(c, p.n, 0);
-    for (int64_t k = 0; k < p.k; ++k) {
-      scale_add(p.b + k * p.b_row_stride, p.a[i * p.a_row_stride + k * p.a_column_stride], c, c,
-                p.n);
+  for (int64_t left = 0; left < p.n; left += panel_width) {
+    const int64_t width = std::min(panel_width, p.n - left);
+    for (int64_t i = 0; i < p.m; ++i) {
+      double sums[panel_width] = {};
+      for (int64_t k = 0; k < p.k; ++k) {
+        scale_add(p.b_column(left) + k * p.b_row_stride,
+                  p.a[i * p.a_row_stride + k * p.a_column_stride], sums, sums, width);
+      }
+      for (const Addend<double>& addend : p.addends) {
+        scale_add(addend.data + i * addend.row_stride + left, 1, sums, sums, width);
+      }
+      std::copy_n(sums, width, p.c + i * p.c_row_stride + left);
     }
   }
 }
@@ -118,6 +153,9 @@ const Primitives<double>& f64_primitives() {
       .shift_scale = shift_scale,
       .scale_add = scale_add,
       .exp_sum = exp_sum,
+      .softmax_gradient = softmax_gradient,
+      .exponentiate_padded = exponentiate_padded,
+      .normalise = normalise,
       .adamw = adamw,
       .dropout_factors = dropout_factors,
       .multiply = multiply,

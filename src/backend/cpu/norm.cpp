@@ -1,8 +1,6 @@
 // Layer norm and RMS norm, forward and backward.
 #include "backend/cpu/norm.h"
 
-#include <cmath>
-
 #include "backend/cpu/block.h"
 #include "backend/cpu/cpu_backend.h"
 
@@ -23,19 +21,21 @@ class Parameter {
   const T* values_;
 };
 
-// out = (x - mean) / deviation. Returns 1 / deviation.
+// As many rows as stay in the first-level cache.
+int64_t norm_rows_at_once(int64_t n) {
+  return std::clamp<int64_t>(4 * chunk_size / std::max<int64_t>(n, 1), 1, most_norm_rows);
+}
+
+// `out` holds T.
 template <class T>
-T standardise(const Line& row, int64_t n, const RowNorm& norm, T* out) {
-  const Primitives<T>& math = primitives<T>();
-  const T* x = load(row, n, out);
-  if (norm.centred) {
-    // Centring first keeps the variance exact where the mean is large.
-    math.shift_scale(x, -math.sum(x, n) / n, 1, out, n);
-    x = out;
-  }
-  const T scale = 1 / std::sqrt(math.dot(x, x, n) / n + static_cast<T>(norm.epsilon));
-  math.shift_scale(x, 0, scale, out, n);
-  return scale;
+void normalise_few(const Matrix& x, int64_t rows, int64_t n, const RowNorm& norm, const T* gain,
+                   const T* bias, const Matrix& out, T* scales) {
+  const bool is_plain = x.first_row.is_array_of<T>();
+  for (int64_t r = 0; !is_plain && r < rows; ++r) load_into(x.row(r), n, out.row(r).as<T>());
+  const Matrix& source = is_plain ? x : out;
+  primitives<T>().normalise({rows, n, source.first_row.as<T>(), source.row_stride, norm.centred,
+                             static_cast<T>(norm.epsilon), gain, bias, out.first_row.as<T>(),
+                             out.row_stride, scales});
 }
 
 template <class T>
@@ -48,6 +48,8 @@ void run_norm_backward(const NormBackwardArgs& args) {
   const Matrix addend = matrix_of(args.addend);
   const Matrix d_x = matrix_of(args.d_x);
   const Parameter<T> gain(args.norm.gain, n);
+  const FormulaLoop<T> add = math.formula(Formula::add);
+  const FormulaLoop<T> multiply = math.formula(Formula::multiply);
   const FormulaLoop<T> multiply_add = math.formula(Formula::multiply_add);
 
   // Each group of rows has its own sums, whatever thread runs it.
@@ -56,28 +58,37 @@ void run_norm_backward(const NormBackwardArgs& args) {
   const Block<T> d_gains(groups, n);
   const Block<T> d_biases(groups, n);
   parallel_for(groups, [&](int64_t group) {
-    const Block<T> work(3, n);
-    T* const unit = work.row(0);
-    T* const slope = work.row(1);
+    const int64_t step = norm_rows_at_once(n);
+    const Block<T> units(step, n);
+    T scales[most_norm_rows];
+    const Block<T> work(2, n);
+    T* const slope = work.row(0);
     T* const d_gain = d_gains.row(group);
     T* const d_bias = d_biases.row(group);
     std::fill_n(d_gain, n, T{0});
     std::fill_n(d_bias, n, T{0});
-    for (int64_t r = group * group_rows; r < std::min(rows, (group + 1) * group_rows); ++r) {
-      const T scale = standardise(x.row(r), n, args.norm, unit);
+    const int64_t begin = group * group_rows;
+    const int64_t end = std::min(rows, begin + group_rows);
+    for (int64_t r = begin, i = 0; r < end; ++r, i = i + 1 < step ? i + 1 : 0) {
+      if (i == 0) {
+        normalise_few<T>(x.from(r, 0), std::min(step, end - r), n, args.norm, nullptr, nullptr,
+                         units.matrix(), scales);
+      }
+      const T* const unit = units.row(i);
       const T* d = load(d_out.row(r), n, slope);
       if (args.d_gain.defined()) multiply_add(d, unit, d_gain, d_gain, n);
-      if (args.d_bias.defined()) math.apply(Formula::add, d, d_bias, d_bias, n);
+      if (args.d_bias.defined()) add(d, d_bias, nullptr, d_bias, n);
       if (gain.values() != nullptr) {
-        math.apply(Formula::multiply, d, gain.values(), slope, n);
+        multiply(d, gain.values(), nullptr, slope, n);
         d = slope;
       }
       // d_x = (d - mean(d) - unit * mean(d * unit)) / deviation
       const T mean = args.norm.centred ? math.sum(d, n) / n : 0;
       math.scale_add(unit, -math.dot(d, unit, n) / n, d, slope, n);
-      math.shift_scale(slope, -mean, scale, slope, n);
-      if (addend) math.apply(Formula::add, slope, load(addend.row(r), n, work.row(2)), slope, n);
-      store(slope, n, d_x.row(r));
+      T* const result = staging(d_x.row(r), slope);
+      math.shift_scale(slope, -mean, scales[i], addend ? slope : result, n);
+      if (addend) add(slope, load(addend.row(r), n, work.row(1)), nullptr, result, n);
+      store(result, n, d_x.row(r));
     }
   });
 
@@ -97,17 +108,18 @@ void run_norm_backward(const NormBackwardArgs& args) {
 template <class T>
 void normalise_rows(const Matrix& x, int64_t rows, int64_t n, const RowNorm& norm,
                     const Matrix& out) {
-  const Primitives<T>& math = primitives<T>();
   const Parameter<T> gain(norm.gain, n);
   const Parameter<T> bias(norm.bias, n);
+  const int64_t step = norm_rows_at_once(n);
+  const bool is_plain = out.first_row.is_array_of<T>();
   parallel_ranges(rows, n, [&](int64_t begin, int64_t end) {
-    const Scratch<T> buffer(n);
-    for (int64_t r = begin; r < end; ++r) {
-      T* const y = staging(out.row(r), buffer.data());
-      standardise(x.row(r), n, norm, y);
-      if (gain.values() != nullptr) math.apply(Formula::multiply, y, gain.values(), y, n);
-      if (bias.values() != nullptr) math.apply(Formula::add, y, bias.values(), y, n);
-      store(y, n, out.row(r));
+    const Block<T> buffer(step, n);
+    T scales[most_norm_rows];
+    for (int64_t r = begin; r < end; r += step) {
+      const int64_t count = std::min(step, end - r);
+      normalise_few<T>(x.from(r, 0), count, n, norm, gain.values(), bias.values(),
+                       is_plain ? out.from(r, 0) : buffer.matrix(), scales);
+      if (!is_plain) buffer.unpack(count, n, out.from(r, 0));
     }
   });
 }

@@ -1,7 +1,9 @@
 // The inner loops that every kernel is written over. They are SIMD for f32, and plain for f64.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <span>
 
 #include "backend/cpu/formulas/loops.h"
 #include "backend/cpu/layout.h"
@@ -10,23 +12,41 @@
 
 namespace weft::cpu {
 
+class Prefetcher;
+
 /// The most f32 lanes in a vector. Rows of Product::b and c are padded to a multiple of it.
 constexpr int64_t max_lanes = 16;
 
 /// Rows of a Product that are summed together in registers; a multiple of it wastes none.
 constexpr int register_rows = 6;
 
-/// c = a · b, or c += a · b, on blocks that are in cache. Each sum runs in order of k.
+/// Columns of Product::b that lie side by side.
+constexpr int64_t panel_width = 64;
+
+/// A matrix that is added to a Product, with rows padded like c's. It may be c, or one row
+/// repeated.
+template <class T>
+struct Addend {
+  const T* data;
+  int64_t row_stride;
+};
+
+/// c = a · b + each addend in turn, on blocks that are in cache. Each sum runs in order of k.
 template <class T>
 struct Product {
   int64_t m, n, k;
   const T* a;
   int64_t a_row_stride, a_column_stride;
   const T* b;
-  int64_t b_row_stride;
+  int64_t b_row_stride, b_panel_stride;
   T* c;
   int64_t c_row_stride;
-  bool accumulate;
+  std::span<const Addend<T>> addends;
+  Prefetcher* ahead = nullptr;  // of k rounds
+
+  const T* b_column(int64_t j) const {
+    return b + j / panel_width * b_panel_stride + j % panel_width;
+  }
 };
 
 /// A few rows against the rows of a large matrix, which is read once, in its own dtype.
@@ -53,6 +73,30 @@ struct AdamWFactors {
   T decay, step_size, root_correction, epsilon;
 };
 
+template <class T>
+struct Exponentials {
+  T peak, sum;
+
+  T log_sum_exp() const { return peak + std::log(sum); }
+};
+
+/// Each step of a row's norm waits for the one before, so rows take each step together.
+constexpr int64_t most_norm_rows = 8;
+
+/// out = (x - mean) * scale * gain + bias, where scale = 1 / deviation.
+template <class T>
+struct NormRows {
+  int64_t rows, n;
+  const T* x;
+  int64_t x_row_stride;
+  bool centred;
+  T epsilon;
+  const T *gain, *bias;  // optional
+  T* out;
+  int64_t out_row_stride;
+  T* scales;  // receives one for each row
+};
+
 struct DropoutDraw {
   PhiloxWords key;
   uint32_t threshold;
@@ -74,6 +118,13 @@ struct Primitives {
   void (*scale_add)(const T* x, T scale, const T* y, T* out, int64_t n);
   /// out = exp(x + shift). Returns the sum.
   T (*exp_sum)(const T* x, T shift, T* out, int64_t n);
+  /// Turns n scores into weights p = exp(score + shift), and their gradient into that of the
+  /// scores: d = (d - Σ p d) p. Both arrays are padded to max_lanes, and are zeroed from n to
+  /// `end`.
+  void (*softmax_gradient)(T* p, T shift, T* d, int64_t n, int64_t end);
+  /// x = exp(x - peak), padded and zeroed likewise. Otherwise as `exponentiate` in softmax.h.
+  Exponentials<T> (*exponentiate_padded)(T* x, int64_t n, int64_t end);
+  void (*normalise)(const NormRows<T>& rows);
   void (*adamw)(const AdamWFactors<T>& factors, T* p, const T* g, T* m, T* v, int64_t n);
   /// 0 or the kept factor, for n elements of a row from `first`, a multiple of 8.
   void (*dropout_factors)(const DropoutDraw& draw, uint32_t row, int64_t first, T* out, int64_t n);

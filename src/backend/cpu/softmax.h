@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <limits>
 
 #include "backend/cpu/primitives.h"
@@ -9,13 +8,6 @@ namespace weft::cpu {
 
 template <class T>
 constexpr T minus_infinity = -std::numeric_limits<T>::infinity();
-
-template <class T>
-struct Exponentials {
-  T peak, sum;
-
-  T log_sum_exp() const { return peak + std::log(sum); }
-};
 
 /// out = exp(x - peak), the softmax before its division by the sum. A row of nothing but -inf gives
 /// zeros, with a peak of 0 and a sum of 1, so that callers need no special case.

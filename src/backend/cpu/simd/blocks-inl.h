@@ -10,6 +10,7 @@
 #define WEFT_SIMD_BLOCKS
 #endif
 
+#include "backend/cpu/prefetch.h"
 #include "backend/cpu/simd/codes-inl.h"
 #include "backend/cpu/simd/products-inl.h"
 #include "core/rounding.h"
@@ -131,10 +132,9 @@ HWY_INLINE Vector add_scaled(Vector total, hn::Vec<Ints> sums, Vector quad, cons
 // The hardware stops fetching ahead at the end of each page.
 template <size_t bytes>
 HWY_INLINE void fetch_ahead(const void* from) {
-  constexpr size_t distance = 3072;
-  unrolled<(bytes + 63) / 64>([&](int line) WEFT_INLINE_LAMBDA {
-    hwy::Prefetch(static_cast<const char*>(from) + distance + line * 64);
-  });
+  constexpr size_t distance = 4096;
+  unrolled<(bytes + 63) / 64>(
+      [&](int line) WEFT_INLINE_LAMBDA { prefetch(from, distance + line * cache_line); });
 }
 
 // For blocks of 32, four at a time. `zero` is the code that stands for 0.

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "backend/cpu/prefetch.h"
 #include "backend/cpu/primitives.h"
 #include "backend/cpu/simd/targets.h"
 #include "core/fail.h"
@@ -28,6 +29,9 @@ const SimdPrimitives* table() {
           .shift_scale = shift_scale,
           .scale_add = scale_add,
           .exp_sum = exp_sum,
+          .softmax_gradient = softmax_gradient,
+          .exponentiate_padded = exponentiate_padded,
+          .normalise = normalise,
           .adamw = adamw,
           .dropout_factors = dropout_factors,
           .multiply = multiply,

@@ -8,6 +8,7 @@
 
 #include <hwy/cache_control.h>
 
+#include "backend/cpu/prefetch.h"
 #include "backend/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -37,16 +38,16 @@ inline constexpr int tile_vectors = registers / 8;
 template <int rows, int vectors>
 HWY_NOINLINE void multiply_tile(const Product<float>& p, int64_t top, int64_t left) {
   const int64_t a_row_stride = p.a_row_stride;
-  const int64_t c_row_stride = p.c_row_stride;
+  const int64_t a_step = p.a_column_stride;
+  const int64_t b_step = p.b_row_stride;
   const float* a = p.a + top * a_row_stride;
-  const float* b = p.b + left;
-  float* const c = p.c + top * c_row_stride + left;
-  const auto place = [&](int at) WEFT_INLINE_LAMBDA {
-    return c + at / vectors * c_row_stride + at % vectors * lanes;
-  };
+  const float* b = p.b_column(left);
+  Sweep sweep{reinterpret_cast<uintptr_t>(a), 0};
+  if (p.ahead != nullptr) p.ahead->take(sweep);
   Vector sums[rows * vectors];
   unrolled<rows * vectors>([&](int at) WEFT_INLINE_LAMBDA { sums[at] = splat(0); });
-  for (int64_t k = p.k; k > 0; --k, a += p.a_column_stride, b += p.b_row_stride) {
+  for (int64_t k = p.k; k > 0; --k, a += a_step, b += b_step, sweep.address += sweep.step) {
+    prefetch(sweep.address);
     Vector b_row[vectors];
     unrolled<vectors>([&](int j) WEFT_INLINE_LAMBDA { b_row[j] = read(b + j * lanes); });
     unrolled<rows>([&](int i) WEFT_INLINE_LAMBDA {
@@ -56,11 +57,18 @@ HWY_NOINLINE void multiply_tile(const Product<float>& p, int64_t top, int64_t le
       });
     });
   }
-  if (p.accumulate) {
-    unrolled<rows * vectors>(
-        [&](int at) WEFT_INLINE_LAMBDA { sums[at] = hn::Add(sums[at], read(place(at))); });
+  const auto place = [&](int at, int64_t row_stride) WEFT_INLINE_LAMBDA {
+    return (top + at / vectors) * row_stride + left + at % vectors * lanes;
+  };
+  for (const Addend<float> addend : p.addends) {
+    unrolled<rows * vectors>([&](int at) WEFT_INLINE_LAMBDA {
+      sums[at] = hn::Add(sums[at], read(addend.data + place(at, addend.row_stride)));
+    });
   }
-  unrolled<rows * vectors>([&](int at) WEFT_INLINE_LAMBDA { write(sums[at], place(at)); });
+  float* const c = p.c;
+  const int64_t c_row_stride = p.c_row_stride;
+  unrolled<rows * vectors>(
+      [&](int at) WEFT_INLINE_LAMBDA { write(sums[at], c + place(at, c_row_stride)); });
 }
 
 inline void multiply(const Product<float>& p) {
@@ -88,13 +96,13 @@ HWY_NOINLINE void dot_tile(const StreamedProduct<float>& p, int64_t top, int64_t
     w[j] = p.w.first_row.as<Stored>() + (first + std::min<int64_t>(j, used - 1)) * p.w.row_stride;
   });
   // Rows are too short for the hardware to learn their streams in time.
-  const int64_t ahead = streams * p.w.row_stride * (p.w_columns < 256 ? 4 : 1);
+  const int64_t ahead = streams * p.w.row_stride * sizeof(Stored) * (p.w_columns < 256 ? 4 : 1);
   const float* const a = p.a + top * p.a_row_stride;
   Vector sums[rows * streams];
   unrolled<rows * streams>([&](int at) WEFT_INLINE_LAMBDA { sums[at] = splat(0); });
   for_each_vector(p.w_columns, [&](int64_t k, auto count) WEFT_INLINE_LAMBDA {
     unrolled<streams>([&](int j) WEFT_INLINE_LAMBDA {
-      hwy::Prefetch(w[j] + k + ahead);
+      prefetch(w[j] + k, ahead);
       const Vector weights = read<Form>(w[j] + k, count);
       unrolled<rows>([&](int i) WEFT_INLINE_LAMBDA {
         Vector& total = sums[i * streams + j];
