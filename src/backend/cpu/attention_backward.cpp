@@ -2,6 +2,7 @@
 #include "backend/cpu/attention_head.h"
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/dropout.h"
+#include "backend/cpu/prefetch.h"
 
 namespace weft::cpu {
 namespace {
@@ -20,10 +21,11 @@ class KeyHeadGradients {
     transposed_v_.pack(head_of(forward_.v, batch_, key_head_).transposed(), width_, keys_);
     d_k_.clear(keys_);
     d_v_.clear(keys_);
+    Prefetcher ahead = next_memory();
     const int64_t group = forward_.q.size(2) / forward_.k.size(2);
     for (int64_t head = key_head_ * group; head < (key_head_ + 1) * group; ++head) {
       for (int64_t first = 0; first < visibility_.queries; first += query_block) {
-        add_queries(head, first, std::min(query_block, visibility_.queries - first));
+        add_queries(head, first, std::min(query_block, visibility_.queries - first), ahead);
       }
     }
     d_k_.unpack(keys_, width_, head_of(args_.d_k, batch_, key_head_));
@@ -31,12 +33,28 @@ class KeyHeadGradients {
   }
 
  private:
-  void add_queries(int64_t head, int64_t first, int64_t rows) const {
+  // A short sequence has so little arithmetic that waiting for its memory would show.
+  Prefetcher next_memory() const {
+    Prefetcher ahead;
+    const int64_t heads = forward_.k.size(2);
+    if (keys_ > 256 || visibility_.queries != keys_ || forward_.q.size(2) != heads) return ahead;
+    for (const Tensor* x : {&args_.d_q, &args_.d_k, &args_.d_v}) {
+      ahead.add(head_of(*x, batch_, key_head_), keys_, width_);
+    }
+    const int64_t next = batch_ * heads + key_head_ + 1;
+    if (next == forward_.k.size(0) * heads) return ahead;
+    for (const Tensor* x : {&forward_.k, &forward_.v, &forward_.q, &args_.d_out}) {
+      ahead.add(head_of(*x, next / heads, next % heads), keys_, width_);
+    }
+    return ahead;
+  }
+
+  void add_queries(int64_t head, int64_t first, int64_t rows, Prefetcher& ahead) const {
     const int64_t keys = visibility_.end(first + rows - 1);
     pack_queries(head_of(forward_.q, batch_, head), first, rows, width_, forward_.scale, q_);
     d_out_.pack(head_of(args_.d_out, batch_, head).from(first, 0), rows, width_);
-    weights_.multiply(q_.matrix(), transposed_k_, rows, keys, width_);
-    d_scores_.multiply(d_out_.matrix(), transposed_v_, rows, keys, width_);
+    weights_.multiply(q_.matrix(), transposed_k_, rows, keys, width_, false, &ahead);
+    d_scores_.multiply(d_out_.matrix(), transposed_v_, rows, keys, width_, false, &ahead);
     const int64_t first_row = (batch_ * forward_.q.size(2) + head) * visibility_.queries + first;
     T buffer[query_block];
     const T* const log_sums = load(log_sum_exp_.from(first_row), rows, buffer);
@@ -44,8 +62,8 @@ class KeyHeadGradients {
       differentiate_softmax(first_row + i, log_sums[i], weights_.row(i), d_scores_.row(i),
                             visibility_.end(first + i), keys);
     }
-    d_v_.multiply(weights_.matrix().transposed(), d_out_, keys, width_, rows, true);
-    d_k_.multiply(d_scores_.matrix().transposed(), q_, keys, width_, rows, true);
+    d_v_.multiply(weights_.matrix().transposed(), d_out_, keys, width_, rows, true, &ahead);
+    d_k_.multiply(d_scores_.matrix().transposed(), q_, keys, width_, rows, true, &ahead);
     d_q_.multiply(d_scores_.matrix(), k_, rows, width_, keys);
     d_q_.scale(rows, width_, static_cast<T>(forward_.scale));
     d_q_.unpack(rows, width_, head_of(args_.d_q, batch_, head).from(first, 0));

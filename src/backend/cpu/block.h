@@ -56,11 +56,11 @@ class Block {
 
   /// The top left (m, n) of this = a · b, or += it, where a is (m, k) and holds T.
   void multiply(const Matrix& a, const Block& b, int64_t m, int64_t n, int64_t k,
-                bool accumulate = false) const {
+                bool accumulate = false, Prefetcher* ahead = nullptr) const {
     const Addend<T> own{row(0), stride_};
     primitives<T>().multiply({m, n, k, a.first_row.as<T>(), a.row_stride, a.first_row.stride,
                               b.row(0), b.stride_, panel_width, row(0), stride_,
-                              std::span(&own, accumulate ? 1 : 0)});
+                              std::span(&own, accumulate ? 1 : 0), ahead});
   }
 
  private:

@@ -89,7 +89,7 @@ class PackedProduct : TiledProduct<T> {
       const Panels<T> panels = pack_panels(tile, k, depth, packed);
       for (int64_t i = 0; i < tile.rows; i += band_rows) {
         const int64_t rows = std::min(band_rows, tile.rows - i);
-        Prefetcher ahead(depth);
+        Prefetcher ahead;
         if (is_last) epilogue.announce(i + rows, std::min(band_rows, tile.rows - i - rows), ahead);
         announce_operands(tile, i, k, ahead);
 

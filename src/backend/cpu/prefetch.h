@@ -1,12 +1,10 @@
-// Hints that bring memory into the second-level cache. No address needs to be valid.
-//
-// A hint for the first level holds one of a few buffers until its line arrives, which limits a
-// core's bandwidth. The second level can wait for several times as many lines.
+// Hints that bring memory into the cache before it is needed. No address needs to be valid.
 #pragma once
 
-#include <hwy/base.h>
+#include <hwy/cache_control.h>
 
 #include <cstdint>
+#include <utility>
 
 #include "backend/cpu/layout.h"
 #include "core/rounding.h"
@@ -16,10 +14,8 @@ namespace weft::cpu {
 constexpr int64_t cache_line = 64;
 
 // GCC drops a call of a function that holds nothing but a hint, unless it is inlined first.
-HWY_INLINE void prefetch([[maybe_unused]] uintptr_t address) {
-#if defined(__GNUC__)
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
-#endif
+HWY_INLINE void prefetch(uintptr_t address) {
+  hwy::Prefetch(reinterpret_cast<const char*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 HWY_INLINE void prefetch(const void* from, int64_t bytes_ahead) {
@@ -36,25 +32,6 @@ struct Sweep {
 /// burst of hints would stall the kernel as the loads themselves do.
 class Prefetcher {
  public:
-  /// For loops of so many rounds.
-  explicit Prefetcher(int64_t rounds) : rounds_(rounds) {}
-
-  void add(const std::byte* first, int64_t stride_bytes, int64_t rows, int64_t bytes) {
-    if (rows <= 0 || bytes <= 0 || count_ == most_regions) return;
-    const auto start = reinterpret_cast<uintptr_t>(first);
-    constexpr int64_t pace = 32;  // bytes a round, about what memory can supply
-    if (stride_bytes == bytes) {
-      const int64_t sweeps = ceil_div(rows * bytes, rounds_ * pace);
-      const int64_t step = ceil_div(rows * bytes, rounds_ * sweeps);
-      regions_[count_++] = {{start, step}, rounds_ * step, sweeps};
-    } else if (2 * rows > rounds_) {  // down each column of lines
-      const int64_t lines = ceil_div(bytes, cache_line);
-      regions_[count_++] = {{start, stride_bytes}, cache_line, lines};
-    } else {
-      regions_[count_++] = {{start, ceil_div(bytes, rounds_)}, stride_bytes, rows};
-    }
-  }
-
   /// Ignores a matrix that is dense along neither axis.
   void add(const Matrix& matrix, int64_t rows, int64_t columns) {
     const Line& line = matrix.first_row;
@@ -65,25 +42,42 @@ class Prefetcher {
     }
   }
 
-  /// Leaves `sweep` as it is when none is left.
-  void take(Sweep& sweep) {
+  /// For a loop of so many rounds. Leaves `sweep` as it is when none is left.
+  void take(int64_t rounds, Sweep& sweep) {
     if (current_ == count_) return;
     Region& region = regions_[current_];
-    sweep = region.next;
-    region.next.address += region.gap;
-    if (--region.sweeps == 0) ++current_;
+    const int64_t left = region.length - done_;
+    sweep = {region.start + done_ * region.step, region.step};
+    done_ += rounds;
+    if (left > rounds) return;
+    if (2 * left <= rounds && region.step == pace) sweep.step = pace / 2;  // to overshoot less
+    done_ = 0;
+    region.start += region.gap;
+    if (--region.lines == 0) ++current_;
   }
 
  private:
+  // Lines of `length` hints, which start `gap` bytes apart.
   struct Region {
-    Sweep next;
-    int64_t gap, sweeps;
+    uintptr_t start;
+    int64_t step, length, gap, lines;
   };
-  static constexpr int most_regions = 4;
+  static constexpr int64_t pace = 32;  // bytes a round along a row: about what memory can supply
+  static constexpr int most_regions = 8;
 
-  int64_t rounds_;
+  void add(const std::byte* first, int64_t stride_bytes, int64_t rows, int64_t bytes) {
+    if (rows <= 0 || bytes <= 0 || count_ == most_regions) return;
+    if (stride_bytes == bytes) bytes *= std::exchange(rows, 1);
+    const auto start = reinterpret_cast<uintptr_t>(first);
+    const int64_t along = ceil_div(bytes, pace);
+    regions_[count_++] =
+        rows > along ? Region{start, stride_bytes, rows, cache_line, ceil_div(bytes, cache_line)}
+                     : Region{start, pace, along, stride_bytes, rows};
+  }
+
   Region regions_[most_regions];
   int count_ = 0, current_ = 0;
+  int64_t done_ = 0;
 };
 
 }  // namespace weft::cpu

@@ -42,7 +42,7 @@ struct Product {
   T* c;
   int64_t c_row_stride;
   std::span<const Addend<T>> addends;
-  Prefetcher* ahead = nullptr;  // of k rounds
+  Prefetcher* ahead = nullptr;
 
   const T* b_column(int64_t j) const {
     return b + j / panel_width * b_panel_stride + j % panel_width;
@@ -161,6 +161,8 @@ struct BlockDot {
   DType dtype;
   void (*round)(const float* x, int64_t n, const RoundedRow& out);
   float (*dot)(const RoundedRow& x, const std::byte* blocks, int64_t n);
+  /// Optional: the same values as expand_blocks gives, sooner.
+  void (*dequantize)(const std::byte* blocks, int64_t n, float* out) = nullptr;
 };
 
 struct SimdPrimitives : Primitives<float> {

@@ -2,11 +2,22 @@
 
 #include "backend/cpu/block.h"
 #include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/prefetch.h"
 
 namespace weft::cpu {
 
 void QuantizedRows::dequantize(int64_t rows, int64_t columns, float* out,
                                int64_t out_row_stride) const {
+  const BlockDot* const kernel = simd_primitives().block_dot(dtype);
+  if (kernel != nullptr && kernel->dequantize != nullptr && columns >= block_dot_step) {
+    const auto bytes = static_cast<int64_t>(byte_size(dtype, columns));
+    for (int64_t i = 0; i < rows; ++i) {
+      // The same part of the next rows, which a product asks for next.
+      for (int64_t at = 0; at < bytes; at += cache_line) prefetch(row(i), rows * row_bytes + at);
+      kernel->dequantize(row(i), columns, out + i * out_row_stride);
+    }
+    return;
+  }
   constexpr int64_t step = UnpackedBlocks::capacity;
   const size_t step_bytes = byte_size(dtype, step);
   const auto expand = simd_primitives().expand_blocks;
@@ -21,7 +32,6 @@ void QuantizedRows::dequantize(int64_t rows, int64_t columns, float* out,
 }
 
 bool RoundedRows::suit(DType weights, int64_t rows, int64_t columns) {
-  constexpr int64_t most_rows = 8;
   return rows <= most_rows && columns >= block_dot_step &&
          simd_primitives().block_dot(weights) != nullptr;
 }
@@ -47,9 +57,11 @@ RoundedRow RoundedRows::row(int64_t index) const {
 
 void RoundedRows::dot(const QuantizedRows& w, int64_t w_rows, float* out,
                       int64_t out_row_stride) const {
+  RoundedRow own[most_rows];
+  for (int64_t i = 0; i < rows_; ++i) own[i] = row(i);
   for (int64_t j = 0; j < w_rows; ++j) {
     for (int64_t i = 0; i < rows_; ++i) {
-      out[i * out_row_stride + j] = kernel_.dot(row(i), w.row(j), columns_);
+      out[i * out_row_stride + j] = kernel_.dot(own[i], w.row(j), columns_);
     }
   }
 }

@@ -38,6 +38,8 @@ class RoundedRows {
   void dot(const QuantizedRows& w, int64_t w_rows, float* out, int64_t out_row_stride) const;
 
  private:
+  static constexpr int64_t most_rows = 8;
+
   RoundedRow row(int64_t index) const;
 
   const BlockDot& kernel_;

@@ -10,7 +10,6 @@
 #define WEFT_SIMD_BLOCKS
 #endif
 
-#include "backend/cpu/prefetch.h"
 #include "backend/cpu/simd/codes-inl.h"
 #include "backend/cpu/simd/products-inl.h"
 #include "core/rounding.h"
@@ -116,11 +115,13 @@ HWY_INLINE Vector quad_of(const Block* blocks, Half Block::* field) {
 }
 
 // Without f16_to_f32's branch for subnormal numbers, which many of these are.
-HWY_INLINE float value_of(Half half) {
+HWY_INLINE Vector splat_half(Half half) {
   uint16_t halves[lanes];
   hn::StoreU(hn::Set(half_words, half.bits()), half_words, halves);
-  return hn::GetLane(F16::load(halves));
+  return F16::load(halves);
 }
+
+HWY_INLINE float value_of(Half half) { return hn::GetLane(splat_half(half)); }
 
 // total + sums, with each run's times the value of `quad` that `choice` names for it.
 HWY_INLINE Vector add_scaled(Vector total, hn::Vec<Ints> sums, Vector quad, const RunTable& choice,
@@ -132,9 +133,10 @@ HWY_INLINE Vector add_scaled(Vector total, hn::Vec<Ints> sums, Vector quad, cons
 // The hardware stops fetching ahead at the end of each page.
 template <size_t bytes>
 HWY_INLINE void fetch_ahead(const void* from) {
-  constexpr size_t distance = 4096;
-  unrolled<(bytes + 63) / 64>(
-      [&](int line) WEFT_INLINE_LAMBDA { prefetch(from, distance + line * cache_line); });
+  constexpr size_t distance = 3072;
+  unrolled<(bytes + 63) / 64>([&](int line) WEFT_INLINE_LAMBDA {
+    hwy::Prefetch(static_cast<const char*>(from) + distance + line * 64);
+  });
 }
 
 // For blocks of 32, four at a time. `zero` is the code that stands for 0.
@@ -165,6 +167,29 @@ float dot_small_blocks(const RoundedRow& x, const std::byte* bytes, int64_t n) {
     });
   }
   return sum_of_lanes(hn::MulAdd(offsets, splat((zero != 0 ? -zero : 1.0F) / runs), total));
+}
+
+template <class Block, int zero>
+void dequantize_small_blocks(const std::byte* bytes, int64_t n, float* out) {
+  const auto* const row = reinterpret_cast<const Block*>(bytes);
+  const int64_t count = n / 32;
+  for (int64_t next = 0; next < count; next += runs) {
+    const int64_t first = std::min(next, count - runs);
+    const auto [low, high] = codes_of(row + first);
+    HWY_ALIGN int8_t codes[2][runs * 16];
+    hn::Store(hn::Sub(low, hn::Set(octets, zero)), octets, reinterpret_cast<uint8_t*>(codes[0]));
+    hn::Store(hn::Sub(high, hn::Set(octets, zero)), octets, reinterpret_cast<uint8_t*>(codes[1]));
+    unrolled<runs>([&](int run) WEFT_INLINE_LAMBDA {
+      const Block* const block = row + first + run;
+      const Vector scale = splat_half(block->scale);
+      Vector offset = splat(0);
+      if constexpr (requires { block->least; }) offset = hn::Neg(splat_half(block->least));
+      for (int64_t i = 0; i < 32; i += lanes) {
+        const Vector values = read_bytes_as_floats(floats, &codes[i / 16][run * 16 + i % 16]);
+        write(hn::MulSub(values, scale, offset), out + (first + run) * 32 + i);
+      }
+    });
+  }
 }
 
 // For Q4_K and Q5_K.
@@ -248,14 +273,20 @@ void round_for(const float* x, int64_t n, const RoundedRow& out) {
   round_activations(x, n, group, stretch, out);
 }
 
+template <class Block, int zero>
+constexpr BlockDot for_small_blocks(DType dtype) {
+  return {dtype, round_for<32, 1>, dot_small_blocks<Block, zero>,
+          dequantize_small_blocks<Block, zero>};
+}
+
 inline const BlockDot* block_dot(DType dtype) {
   static constexpr BlockDot dots[] = {
-      {DType::q4_0, round_for<32, 1>, dot_small_blocks<Q4_0, 8>},
-      {DType::q4_1, round_for<32, 1>, dot_small_blocks<Q4_1, 0>},
-      {DType::q5_0, round_for<32, 1>, dot_small_blocks<Q5_0, 16>},
-      {DType::q5_1, round_for<32, 1>, dot_small_blocks<Q5_1, 0>},
-      {DType::q8_0, round_for<32, 1>, dot_small_blocks<Q8_0, 0>},
-      {DType::iq4_nl, round_for<32, 1>, dot_small_blocks<IQ4_NL, 0>},
+      for_small_blocks<Q4_0, 8>(DType::q4_0),
+      for_small_blocks<Q4_1, 0>(DType::q4_1),
+      for_small_blocks<Q5_0, 16>(DType::q5_0),
+      for_small_blocks<Q5_1, 0>(DType::q5_1),
+      for_small_blocks<Q8_0, 0>(DType::q8_0),
+      for_small_blocks<IQ4_NL, 0>(DType::iq4_nl),
       {DType::q4_k, round_for<32, 2>, dot_groups_of_32<Q4_K>},
       {DType::q5_k, round_for<32, 2>, dot_groups_of_32<Q5_K>},
       {DType::q2_k, round_for<16, 4>, dot_groups_of_16<Q2_K, 0>},

@@ -6,7 +6,8 @@
 #define WEFT_SIMD_PACKING
 #endif
 
-#include "backend/cpu/prefetch.h"
+#include <hwy/cache_control.h>
+
 #include "backend/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -28,7 +29,7 @@ inline void widen_rows(const Matrix& source, int64_t rows, int64_t columns, floa
     const auto* from = source.first_row.as<typename Form::Stored>();
     for (int64_t row = 0; row < rows; ++row, from += stride, out += out_row_stride) {
       for_each_vector(columns, [=](int64_t i, auto count) WEFT_INLINE_LAMBDA {
-        prefetch(from + i, ahead * stride * sizeof *from);
+        hwy::Prefetch(from + ahead * stride + i);
         write(read<Form>(from + i, count), out + i, count);
       });
     }

@@ -43,7 +43,7 @@ HWY_NOINLINE void multiply_tile(const Product<float>& p, int64_t top, int64_t le
   const float* a = p.a + top * a_row_stride;
   const float* b = p.b_column(left);
   Sweep sweep{reinterpret_cast<uintptr_t>(a), 0};
-  if (p.ahead != nullptr) p.ahead->take(sweep);
+  if (p.ahead != nullptr) p.ahead->take(p.k, sweep);
   Vector sums[rows * vectors];
   unrolled<rows * vectors>([&](int at) WEFT_INLINE_LAMBDA { sums[at] = splat(0); });
   for (int64_t k = p.k; k > 0; --k, a += a_step, b += b_step, sweep.address += sweep.step) {
@@ -96,13 +96,13 @@ HWY_NOINLINE void dot_tile(const StreamedProduct<float>& p, int64_t top, int64_t
     w[j] = p.w.first_row.as<Stored>() + (first + std::min<int64_t>(j, used - 1)) * p.w.row_stride;
   });
   // Rows are too short for the hardware to learn their streams in time.
-  const int64_t ahead = streams * p.w.row_stride * sizeof(Stored) * (p.w_columns < 256 ? 4 : 1);
+  const int64_t ahead = streams * p.w.row_stride * (p.w_columns < 256 ? 4 : 1);
   const float* const a = p.a + top * p.a_row_stride;
   Vector sums[rows * streams];
   unrolled<rows * streams>([&](int at) WEFT_INLINE_LAMBDA { sums[at] = splat(0); });
   for_each_vector(p.w_columns, [&](int64_t k, auto count) WEFT_INLINE_LAMBDA {
     unrolled<streams>([&](int j) WEFT_INLINE_LAMBDA {
-      prefetch(w[j] + k, ahead);
+      hwy::Prefetch(w[j] + k + ahead);
       const Vector weights = read<Form>(w[j] + k, count);
       unrolled<rows>([&](int i) WEFT_INLINE_LAMBDA {
         Vector& total = sums[i * streams + j];
