@@ -67,7 +67,7 @@ struct KernelTime {
 class Device {
  public:
   static Device cpu();
-  /// Equal options give the same device for as long as anything holds it. Throws DeviceError.
+  /// Equal options give the same device while it is held and not lost. Throws DeviceError.
   static Device gpu(const GpuOptions& options = {});
   /// A discrete GPU, else an integrated one, else the CPU; never a software adapter.
   static Device automatic();

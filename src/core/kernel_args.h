@@ -126,7 +126,7 @@ struct ScatterAddRowsArgs {
 
 /// Which elements are dropped; philox.h defines the draw. Kept ones are divided by 1 - rate.
 struct DropoutMask {
-  Tensor key;  // (4) u32, contiguous; undefined for no dropout
+  Tensor key;  // (4) u32, or (6) with a first block and row; contiguous; undefined for no dropout
   double rate = 0;
 };
 
