@@ -17,7 +17,7 @@ Tensor read_elements(const ByteSource& source, uint64_t offset, const Shape& sha
   // A process has a limited number of mappings, and each takes whole pages.
   constexpr size_t smallest_mapping = size_t{64} << 10;
   const size_t bytes = byte_size(dtype, shape.numel());
-  if (bytes >= smallest_mapping) {
+  if (bytes >= smallest_mapping && dtype != DType::boolean) {
     const auto memory = source.map(offset, bytes);
     const size_t alignment = is_quantized(dtype) ? std::gcd(byte_size(dtype), 4) : byte_size(dtype);
     if (memory && reinterpret_cast<uintptr_t>(memory.get()) % alignment == 0) {
@@ -25,7 +25,12 @@ Tensor read_elements(const ByteSource& source, uint64_t offset, const Shape& sha
     }
   }
   Tensor tensor = Tensor::empty(shape, dtype);
-  if (bytes > 0) source.read(offset, {host_pointer(tensor), bytes});
+  if (bytes == 0) return tensor;
+  const std::span elements(host_pointer(tensor), bytes);
+  source.read(offset, elements);
+  if (dtype == DType::boolean) {  // kernels count on 0 and 1
+    for (std::byte& flag : elements) flag = static_cast<std::byte>(flag != std::byte{0});
+  }
   return tensor;
 }
 
