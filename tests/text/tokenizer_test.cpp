@@ -11,6 +11,7 @@
 #include "io/text_file.h"
 #include "support/files.h"
 #include "text/byte_spelling.h"
+#include "text/pattern.h"
 #include "weft/error.h"
 #include "weft/io/model_files.h"
 #include "weft/text/tokenizer_training.h"
@@ -147,6 +148,11 @@ TEST(Tokenizer, ServesSeveralThreads) {
   const Ids own = tokenizer.encode(text);
   thread.join();
   EXPECT_EQ(own, other);
+}
+
+TEST(Pattern, CannotMatchPartOfACharacter) {
+  EXPECT_THROW(text::Pattern(R"(\C)"), UnsupportedError);
+  EXPECT_THROW(text::Pattern(R"(\c\\C)"), UnsupportedError);  // \c takes the first backslash
 }
 
 TEST(StreamDecoder, HoldsBackPartOfACharacter) {

@@ -70,9 +70,10 @@ Pattern::Pattern(std::string_view pattern) {
   const std::string source = to_pcre2_dialect(pattern);
   int error = 0;
   PCRE2_SIZE offset = 0;
-  pcre2_code* code =
-      pcre2_compile(reinterpret_cast<PCRE2_SPTR>(source.data()), source.size(),
-                    PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE, &error, &offset, nullptr);
+  // \C could end a match inside a character, where the next search must not start.
+  constexpr uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_MULTILINE | PCRE2_NEVER_BACKSLASH_C;
+  pcre2_code* code = pcre2_compile(reinterpret_cast<PCRE2_SPTR>(source.data()), source.size(),
+                                   options, &error, &offset, nullptr);
   if (!code) {
     fail<UnsupportedError>("tokenizer", "the split pattern does not compile: {}",
                            describe_error(error));
