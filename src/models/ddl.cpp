@@ -51,6 +51,20 @@ nn::RMSNorm make_norm(const WeightSource& weights, const std::string& path,
 
 Tensor with_dropout(const Tensor& x, double rate) { return rate > 0 ? dropout(x, rate) : x; }
 
+bool draws_its_own(const std::string& parameter) {
+  return parameter.find("_delta.") != std::string::npos ||
+         parameter.find("compress.") != std::string::npos || parameter.starts_with("expand.");
+}
+
+// Layers that draw their own values take the memory that the config asks for, which may be
+// thousands of times a damaged file's size. So a load ends at the first that the file lacks.
+void check_stored(const WeightSource& weights, const WeightSpec& spec) {
+  const auto* stored = dynamic_cast<const StoredWeights*>(&weights);
+  if (stored == nullptr) return;
+  const TensorInfo* info = stored->find(spec.name);
+  if (info == nullptr || info->shape != spec.shape) stored->get(spec);  // which throws
+}
+
 }  // namespace
 
 /// Measures each update of a pass.
@@ -146,9 +160,7 @@ Ddl::Ddl(const DdlConfig& config, const Device& device, uint64_t seed)
 Ddl::Ddl(const DdlConfig& config, const StoredWeights& weights) : Ddl(config, weights, 0) {
   // The layers that drew their own values now take the file's.
   for (const auto& [name, parameter] : named_parameters()) {
-    const bool is_own = name.find("_delta.") != std::string::npos ||
-                        name.find("compress.") != std::string::npos || name.starts_with("expand.");
-    if (!is_own) continue;
+    if (!draws_its_own(name)) continue;
     const Tensor stored = weights.get({name, parameter.shape()});
     const bool is_large = name.ends_with(".direction.weight") && !is_quantized(stored.dtype());
     set_data(parameter, is_large ? stored : cast(stored, DType::f32));
@@ -169,12 +181,19 @@ Ddl::Ddl(const DdlConfig& config, const WeightSource& backbone, uint64_t seed)
   const bool is_expanded = ddl_variant(config.variant).compression != Compression::none;
   add_buffer("rope_turns", rope_.turns);
   add_child("embed_tokens", tokens_);
+  if (ddl_variant(config.variant).convolves_embeddings) {
+    check_stored(backbone, {"expand.weight", {config.width, config_.channels, config_.taps}});
+  }
   if (is_expanded) {
     add_child("expand", ends_->expander.emplace(config_, device, ends_->history_widths));
   }
   for (int64_t i = 0; i < config.layers; ++i) {
     const std::string path = message("layers.{}", i);
     add_child(path, *blocks_.emplace_back(std::make_unique<Block>(*this, i, path, backbone)));
+    for (const auto& [name, parameter] : blocks_.back()->named_parameters()) {
+      if (draws_its_own(name))
+        check_stored(backbone, {message("{}.{}", path, name), parameter.shape()});
+    }
   }
   if (is_expanded) {
     add_child("compress", ends_->read_out.emplace(config_, device, 1, ends_->history_widths));

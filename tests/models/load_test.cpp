@@ -5,6 +5,7 @@
 #include "support/models.h"
 #include "weft/io/model_files.h"
 #include "weft/io/safetensors.h"
+#include "weft/models/create.h"
 #include "weft/ops.h"
 
 namespace weft::test {
@@ -191,6 +192,24 @@ TEST_F(LoadWidthTwo, ASquareMatrixIsStoredInByOutAndSavedThatWay) {
   model->save(folder.path());  // over the file that the model maps
   for (const auto& [key, tensor] : read_tensors(folder)) {
     EXPECT_TRUE(is_close(tensor, tensors.at(key), 0)) << key;
+  }
+}
+
+// Each file also lacks a later tensor, which a load that built every layer first would name.
+TEST(DdlLoad, EndsAtTheFirstLayerThatTheFileLacks) {
+  for (const std::string first : {"expand.weight", "layers.0.compress.weight"}) {
+    const TempDir folder;
+    create_model("ddl-ec", {5, 8, 4, 2, 1})->save(folder.path());
+    NamedTensors tensors = read_tensors(folder);
+    tensors.erase("model." + first);
+    tensors.erase("model.layers.1.self_attn.q_proj.weight");
+    save_safetensors(folder.path() / "model.safetensors", {tensors.begin(), tensors.end()});
+    try {
+      load_model(folder.path().string());
+      ADD_FAILURE() << first;
+    } catch (const FormatError& error) {
+      EXPECT_NE(std::string(error.what()).find(first), std::string::npos) << error.what();
+    }
   }
 }
 
