@@ -37,7 +37,7 @@ part_lint() {
   with_build all # clang-tidy needs the generated sources too
   task layers oracle "$oracle/python" "$root/scripts/lint/layers.py"
   task clang-format '' run_clang_format
-  task shellcheck '' over_files '*.sh scripts/cross-* scripts/package scripts/run scripts/site scripts/test .ci/run' shellcheck -x
+  task shellcheck '' over_files '*.sh scripts/cross-* scripts/fuzz scripts/package scripts/run scripts/site scripts/test .ci/run' shellcheck -x
   task ruff-check oracle "$oracle/ruff" check --quiet "$root"
   task ruff-format oracle "$oracle/ruff" format --check --quiet "$root"
   task mypy build run_mypy
