@@ -1,6 +1,7 @@
 // Finding the assistant's tokens in a conversation.
 #include <algorithm>
 
+#include "core/fail.h"
 #include "text/chat/template_impl.h"
 #include "weft/error.h"
 
@@ -11,6 +12,8 @@ using jinja::Output;
 using jinja::Span;
 
 constexpr size_t npos = std::string::npos;
+// Each block costs two encodings of the text up to it, which the template's steps do not count.
+constexpr size_t most_blocks_a_message = 64;
 
 template <class Sequence>
 size_t common_prefix(const Sequence& a, const Sequence& b) {
@@ -80,6 +83,10 @@ ChatExample ChatTemplate::encode_example(std::span<const ChatMessage> messages,
   whole.generation_prompt = false;
   prompt.generation_prompt = true;
   Output output = impl_->render(messages, whole);
+  if (output.generated.size() > most_blocks_a_message * messages.size()) {
+    fail<FormatError>("chat template", "it writes more than {} generation blocks for each message",
+                      most_blocks_a_message);
+  }
   const std::string& turn_end = impl_->turn_end;
   const auto prompt_agrees = [&](int index) -> size_t {
     try {
