@@ -21,8 +21,8 @@ Seeds template_seeds() {
   Seeds seeds;
   for (const char* opening : {
            "{{- bos_token -}} {# note #}\n",
-           "{% set s = namespace(i=0) %}{% for k, v in d.items() if v %}{% set s.i = s.i + 1 %}"
-           "{{ loop.index0 ~ loop.last }}{% break %}{% else %}a{% endfor %}",
+           ("{% set s = namespace(i=0) %}{% for k, v in d.items() if v %}{% set s.i = s.i + 1 %}"
+            "{{ loop.index0 ~ loop.last }}{% break %}{% else %}a{% endfor %}"),
            "{% macro f(a, b=2) %}{{ a * b }}{% endmacro %}{{ f('a', b=3) }}{{ f(n) }}",
            "{{ 7 // n + 7 % n - 2 ** 3 / 1.5 }}{{ -n if n < 0 and not 1 in x else 1e3 }}",
            "{{ x[::-1] }}{{ x[1:n] }}{{ 'ab\\u00e9'[-1] }}{{ range(1, 9, 2) | list }}{{ (1, 2) }}",
@@ -31,6 +31,7 @@ Seeds template_seeds() {
            "{{ [d] | selectattr('k', 'equalto', true) | map(attribute='k') | list | length }}",
            "{{ '12' | int + '1.5' | float }}{{ y | default('a') }}{{ x is not string }}",
            "{% set t %}a\nb{% endset %}{{ t | indent(2) }}{{ strftime_now('%Y') | length }}",
+           "{% generation %}{{ messages[-1].content }}{% endgeneration %}</s>",
            "{% if n > 0 %}{{ raise_exception('no') }}{% elif y is defined %}a{% endif %}",
        }) {
     seeds.push_back(opening + turns);
