@@ -202,6 +202,16 @@ TEST(ChatTemplate, TheLastTurnMayEndInItsOwnWay) {
   EXPECT_EQ(show(chat.tokenizer(), chat.encode_example(messages)), "a[<|end|>]{b[<s>]}");
 }
 
+TEST(ChatTemplate, BoundsItsGenerationBlocks) {
+  const auto example = [](int blocks) {
+    const ChatMessage reply[] = {{"assistant", "a"}};
+    return ChatTemplate(repeated("{% generation %}a{% endgeneration %}", blocks), byte_tokenizer())
+        .encode_example(reply);
+  };
+  EXPECT_EQ(example(64).assistant_mask, std::vector<uint8_t>(64, 1));
+  EXPECT_THROW(example(65), FormatError);
+}
+
 TEST(ChatTemplate, FallsBackByVocabulary) {
   const auto files = ModelFiles::from_sources("bare", {});
   const Messages messages{{"user", "a"}, {"assistant", "b"}, {"user", "c"}, {"assistant", "d"}};
