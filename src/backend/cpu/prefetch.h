@@ -47,7 +47,7 @@ class Prefetcher {
     if (current_ == count_) return;
     Region& region = regions_[current_];
     const int64_t left = region.length - done_;
-    sweep = {region.start + done_ * region.step, region.step};
+    sweep = {region.start + static_cast<uintptr_t>(done_ * region.step), region.step};
     done_ += rounds;
     if (left > rounds) return;
     if (2 * left <= rounds && region.step == pace) sweep.step = pace / 2;  // to overshoot less
