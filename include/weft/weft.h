@@ -1,4 +1,4 @@
-// All of Weft's public interface.
+// The public interface, apart from the numerics in <weft/sci.h>.
 #pragma once
 
 #include "weft/autograd.h"
