@@ -22,7 +22,7 @@ Tensor build_image_network(nn::Sequential& net) {
   net.add<MaxPool2d>(Size2d(2, 3), Pool2dOptions{Size2d(1, 2), Size2d(0, 1)});
   const auto inner = std::make_shared<Sequential>();
   inner->add<GroupNorm>(2, 4, LayerOptions{}, 0.02).add<ELU>(0.7).add<AvgPool2d>(2);
-  net.add(inner).add<Flatten>(1, 2).add<Softmax>(1).add<Flatten>().add<Dropout>(0.3);
+  net.add(inner).add<Flatten>(1, 2).add<nn::Softmax>(1).add<Flatten>().add<Dropout>(0.3);
   net.add<Linear>(16, 5).add<Tanh>();
   return random_tensor({3, 2, 9, 8}, 1);
 }

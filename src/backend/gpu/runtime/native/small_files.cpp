@@ -37,7 +37,7 @@ void replace_file(const std::filesystem::path& path, std::string_view contents) 
   std::filesystem::path partial = path;
   partial += message(".{:08x}", std::random_device()());
   std::ofstream file(partial, std::ios::binary);
-  file.write(contents.data(), std::ssize(contents));
+  file << contents;
   file.close();
   error.assign(errno, std::generic_category());
   if (file) std::filesystem::rename(partial, path, error);
