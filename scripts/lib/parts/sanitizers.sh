@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# scripts/test sanitizers, and scripts/test threads
+# shellcheck disable=SC2154  # setup.sh and tasks.sh set the variables
+
+memory_tests=(core autograd io text fuzz)
+thread_tests=(autograd c_api generate kernels text)
+thread_build=$root/build-threads
+
+# configure_sanitized SANITIZERS CMAKE-OPTION...
+configure_sanitized() {
+  # For one instruction set, since compiling costs far more than running.
+  configure -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC -DWEFT_TESTS=ON \
+    -DWEFT_SCI=OFF -DWEFT_CURL=OFF -DWEFT_INSTALL=OFF "-DWEFT_SANITIZE=$1" "${@:2}"
+}
+
+build_for_memory() {
+  configure_sanitized address,undefined -DWEFT_GPU=OFF -DWEFT_COMMANDS=OFF
+  build_target "${memory_tests[@]/#/test_}"
+}
+
+run_memory_tests() {
+  local build=$root/build-sanitized
+  with_lock "$build/build.lock" build_for_memory
+  export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+  run_ctest -R "^($(join_by '|' "${memory_tests[@]}"))\$"
+}
+
+part_sanitizers() {
+  with_lavapipe
+  task sanitizers lavapipe run_memory_tests
+}
+
+build_for_threads() {
+  local cargo=$build/cargo build=$thread_build
+  configure_sanitized thread "-DWEFT_CARGO_DIR=$cargo"
+  build_target weft_cli "${thread_tests[@]/#/test_}"
+}
+
+# without_races COMMAND...: reports go to files, since tests kill the programs that they start.
+without_races() {
+  local build=$thread_build reports
+  reports=$(mktemp -d "$logs/races.XXX")
+  # The graphics driver and MPI are not instrumented, so their synchronisation is invisible.
+  export TSAN_OPTIONS="ignore_noninstrumented_modules=1 log_path=$reports/report exitcode=0"
+  "$@"
+  rmdir "$reports" 2>/dev/null || { cat "$reports"/* && die "ThreadSanitizer has reports"; }
+}
+
+run_threaded_cpp() {
+  local name
+  use_lavapipe
+  export GALLIVM_PERF=nopt
+  for name in "${thread_tests[@]}"; do
+    "$build/tests/test_$name" --gtest_brief=1 --gtest_filter='*Thread*:*Job*:*Pool*:CApi.*'
+  done
+}
+
+part_threads() {
+  package_tables+=("$mpi_packages")
+  with_oracle
+  with_lavapipe
+  task thread-build '' with_lock "$thread_build/build.lock" build_for_threads
+  task thread-cpp 'thread-build lavapipe' without_races run_threaded_cpp
+  task thread-commands 'thread-build oracle lavapipe' without_races run_pytest \
+    tests/python/test_{serve,serve_http,serve_faults,distributed}.py \
+    -k 'clients or crowd or shutdown or buckets or interrupted'
+}
