@@ -37,4 +37,7 @@ if(NOT MSVC)
                                                  $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
   # GCC 12 reports overlaps inside std::string that cannot happen (GCC bug 105329).
   target_compile_options(weft_warnings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # Recent Clang blames us for the deprecated call inside libstdc++ 12's stable_sort.
+  target_compile_options(weft_warnings
+                         INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endif()

@@ -35,6 +35,11 @@ mpi_packages='
 file:/usr/bin/mpirun.openmpi - openmpi-bin       -                   -                 -
 file:/usr/bin/mpirun.mpich -   mpich             -                   -                 -
 '
+sanitizer_packages='
+program:clang++-22         22.1 clang-22           - - -
+program:llvm-symbolizer-22 22.1 llvm-22            - - -
+file:/usr/lib/llvm-22/lib/clang/22/include/fuzzer/FuzzedDataProvider.h - libclang-rt-22-dev - - -
+'
 lint_packages='
 program:git         2.0    git                   git                 git               git
 program:shellcheck  0.9    shellcheck            ShellCheck          shellcheck        shellcheck

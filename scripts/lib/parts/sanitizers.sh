@@ -8,6 +8,8 @@ thread_build=$root/build-threads
 
 # configure_sanitized SANITIZERS CMAKE-OPTION...
 configure_sanitized() {
+  # It instruments in half of GCC's time.
+  if has clang++-22; then export CC=clang-22 CXX=clang++-22; fi
   # For one instruction set, since compiling costs far more than running.
   configure -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC -DWEFT_TESTS=ON \
     -DWEFT_SCI=OFF -DWEFT_CURL=OFF -DWEFT_INSTALL=OFF "-DWEFT_SANITIZE=$1" "${@:2}"
@@ -26,6 +28,7 @@ run_memory_tests() {
 }
 
 part_sanitizers() {
+  package_tables+=("$sanitizer_packages")
   with_lavapipe
   task sanitizers lavapipe run_memory_tests
 }
@@ -56,7 +59,7 @@ run_threaded_cpp() {
 }
 
 part_threads() {
-  package_tables+=("$mpi_packages")
+  package_tables+=("$sanitizer_packages" "$mpi_packages")
   with_oracle
   with_lavapipe
   task thread-build '' with_lock "$thread_build/build.lock" build_for_threads
