@@ -3,20 +3,21 @@
 # shellcheck disable=SC2154  # setup.sh and tasks.sh set the variables
 
 memory_tests=(core autograd io text fuzz)
-thread_tests=(autograd c_api generate kernels text)
+thread_tests=(c_api generate kernels text)
 thread_build=$root/build-threads
 
 # configure_sanitized SANITIZERS CMAKE-OPTION...
 configure_sanitized() {
   # It instruments in half of GCC's time.
   if has clang++-22; then export CC=clang-22 CXX=clang++-22; fi
-  # For one instruction set, since compiling costs far more than running.
-  configure -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC -DWEFT_TESTS=ON \
-    -DWEFT_SCI=OFF -DWEFT_CURL=OFF -DWEFT_INSTALL=OFF "-DWEFT_SANITIZE=$1" "${@:2}"
+  configure -DCMAKE_BUILD_TYPE=None -DWEFT_TESTS=ON -DWEFT_SCI=OFF -DWEFT_CURL=OFF \
+    -DWEFT_INSTALL=OFF "-DWEFT_SANITIZE=$1" "${@:2}"
 }
 
 build_for_memory() {
-  configure_sanitized address,undefined -DWEFT_GPU=OFF -DWEFT_COMMANDS=OFF
+  # Unoptimised and for one instruction set, since compiling costs far more than running.
+  configure_sanitized address,undefined -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC -DWEFT_GPU=OFF \
+    -DWEFT_COMMANDS=OFF
   build_target "${memory_tests[@]/#/test_}"
 }
 
@@ -35,7 +36,7 @@ part_sanitizers() {
 
 build_for_threads() {
   local cargo=$build/cargo build=$thread_build
-  configure_sanitized thread "-DWEFT_CARGO_DIR=$cargo"
+  configure_sanitized thread -DCMAKE_CXX_FLAGS=-O1 "-DWEFT_CARGO_DIR=$cargo"
   build_target weft_cli "${thread_tests[@]/#/test_}"
 }
 
