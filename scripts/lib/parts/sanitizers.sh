@@ -44,8 +44,9 @@ build_for_threads() {
 without_races() {
   local build=$thread_build reports
   reports=$(mktemp -d "$logs/races.XXX")
-  # The graphics driver and MPI are not instrumented, so their synchronisation is invisible.
-  export TSAN_OPTIONS="ignore_noninstrumented_modules=1 log_path=$reports/report exitcode=0"
+  export TSAN_OPTIONS="suppressions=$root/tests/races.supp log_path=$reports/report"
+  # MPICH's transport would patch mmap, under the sanitizer's feet.
+  export UCX_MEM_EVENTS=no
   "$@"
   rmdir "$reports" 2>/dev/null || { cat "$reports"/* && die "ThreadSanitizer has reports"; }
 }
@@ -67,5 +68,5 @@ part_threads() {
   task thread-cpp 'thread-build lavapipe' without_races run_threaded_cpp
   task thread-commands 'thread-build oracle lavapipe' without_races run_pytest \
     tests/python/test_{serve,serve_http,serve_faults,distributed}.py \
-    -k 'clients or crowd or shutdown or buckets or interrupted'
+    -k 'clients or client_ or crowd or shutdown or buckets or interrupted'
 }
