@@ -120,7 +120,11 @@ std::shared_ptr<const ByteSource> ModelFiles::open(std::string_view file) const 
   if (!stays_inside_folder(file)) {
     fail<FormatError>(name_, "the file name '{}' leads out of the model's folder", file);
   }
-  if (!contains(file)) fail<NotFoundError>(name_, "{} is missing", file);
+  if (!contains(file)) {
+    const bool is_run = contains("run.json");
+    fail<NotFoundError>(name_, "{} is missing{}", file,
+                        is_run ? "; a training run keeps its models in best/ and last/" : "");
+  }
   auto source = open_existing(file);
   reject_lfs_pointer(*source);
   return source;

@@ -119,6 +119,11 @@ def test_divergence_keeps_the_last_good_checkpoint(weft, tmp_path, what, rate, d
     )
 
 
+def test_a_run_given_as_a_model_says_where_its_models_are(weft):
+    weft(*train("run", "--steps", 1))
+    assert "best/" in weft.error("generate", "run", "--prompt", "the")
+
+
 def test_another_run_is_never_overwritten(weft, tmp_path):
     weft(*train("run", "--steps", 4, "--stop-after", 2))
     before = rows(tmp_path / "run")

@@ -35,6 +35,7 @@ function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.slice(0, 40));
   if (Array.isArray(value)) return `[${value.slice(0, 8).map(describe).join(", ")}]`;
   if (typeof value === "function") return "a function";
+  if (ArrayBuffer.isView(value)) return `this ${value.constructor.name}`;
   return typeof value === "object" && value !== null ? "an object" : String(value);
 }
 

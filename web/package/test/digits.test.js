@@ -103,6 +103,7 @@ describe("a digit classifier", () => {
     const classifier = await runtime.classifyDigits(files, { network: "mlp" });
     await assert.rejects(classifier.example(40), /no example 40 among the 40/);
     await assert.rejects(classifier.predict(new Uint8Array(10)), /do not make a square/);
+    await assert.rejects(classifier.predict(new Float32Array(784)), /not this Float32Array/);
     await assert.rejects(classifier.run({ epochs: -1 }).result, { code: "argument" });
     const endless = classifier.run({ epochs: 1e5 });
     for await (const { step } of endless) if (step === 2) break;
