@@ -87,7 +87,7 @@ void BoundsChecks::clear_report() const {
 }
 
 void BoundsChecks::download(const WeftBinding& source, void* destination) const {
-  Download pending = queue_.start_download(source);
+  Download pending = queue_.start_download(source, /*is_counted=*/false);  // not the op's own
   queue_.finish_download(pending,
                          {static_cast<std::byte*>(destination), static_cast<size_t>(source.bytes)});
 }

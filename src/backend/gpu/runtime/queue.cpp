@@ -158,7 +158,7 @@ void Queue::upload(WeftHandle buffer, uint64_t offset, std::span<const std::byte
   counters_.bytes_uploaded += bytes.size();
 }
 
-Download Queue::start_download(const WeftBinding& source) {
+Download Queue::start_download(const WeftBinding& source, bool is_counted) {
   Download download{.capacity = std::max(source.bytes, small_download_bytes)};
   if (download.capacity == small_download_bytes && !spare_staging_.empty()) {
     download.staging = std::move(spare_staging_.back());
@@ -168,7 +168,7 @@ Download Queue::start_download(const WeftBinding& source) {
   }
   submit(source, download.staging.handle());
   download.submission = in_flight_.back();
-  counters_.bytes_downloaded += source.bytes;
+  if (is_counted) counters_.bytes_downloaded += source.bytes;
   return download;
 }
 

@@ -68,7 +68,7 @@ class Queue {
 
   /// Offsets and sizes are multiples of 4.
   void upload(WeftHandle buffer, uint64_t offset, std::span<const std::byte> bytes);
-  Download start_download(const WeftBinding& source);
+  Download start_download(const WeftBinding& source, bool is_counted = true);
   bool is_ready(const Download& download) const { return driver_.is_done(*download.submission); }
   void finish_download(Download& download, std::span<std::byte> destination);
 
