@@ -9,6 +9,7 @@
 #include "support/devices.h"
 #include "support/files.h"
 #include "support/tensors.h"
+#include "weft/autograd.h"
 #include "weft/log.h"
 #include "weft/ops.h"
 #include "weft/replay.h"
@@ -58,7 +59,7 @@ TEST(ShippedTiles, SuitEverySubgroupWidthIn32KiB) {
         const gpu::AttentionTiling tile =
             gpu::choose_attention_tiling(gpu, {x, x, x}, gpu::AttentionPass::by_keys);
         const int64_t threads =
-            tile.warps != 0 ? tile.warps * subgroup : tile.rows * tile.block / 16;
+            tile.warps != 0 ? tile.warps * subgroup : tile.rows / 4 * tile.lanes;
         EXPECT_GE(threads, 16);
         EXPECT_LE(threads, 256);
       }
@@ -146,6 +147,22 @@ TEST_F(Tuned, ASearchInsideACapturedStepLeavesItsResultAlone) {
             gpu::gemm_tilings(gpu::context_of(device).capabilities, false).size());
   EXPECT_TRUE(step.is_captured());
   EXPECT_TRUE(is_close(sums, 2 * matmul(to(a, Device::cpu()), to(b, Device::cpu())), 1e-5));
+}
+
+TEST_F(Tuned, EveryTileOfAttentionAgreesWithTheShippedOne) {
+  const Device device = open();
+  const Tensor qkv = set_requires_grad(random_tensor({1, 70, 3, 40}, 1, device));
+  const std::vector<TunedKernel> found = tune(device, [&] {
+    backward(packed_attention(qkv, 1, {.causal = true}),
+             {.seed = random_tensor({1, 70, 1, 40}, 2, device)});
+  });
+  const Tensor x = view::narrow(qkv, 2, 0, 1);
+  const size_t tiles = gpu::attention_tilings(gpu::context_of(device).capabilities, {x, x, x},
+                                              gpu::AttentionPass::forward)
+                           .size();
+  EXPECT_GE(tiles, 4);
+  ASSERT_EQ(found.size(), 3);
+  for (const TunedKernel& pass : found) EXPECT_EQ(pass.tiles_tried, tiles) << pass.problem;
 }
 
 }  // namespace

@@ -78,6 +78,11 @@ TEST_P(Attention, HeadWidths) {
   }
 }
 
+TEST_P(Attention, TheWidestHeadThatTheBaselineTakes) {
+  if (GetParam() != "baseline") return;
+  check({.queries = 9, .keys = 9, .heads = 1, .key_heads = 1, .width = 480});
+}
+
 TEST_P(Attention, LengthsAcrossBlocks) {
   const std::pair<int64_t, int64_t> lengths[] = {{1, 1},    {1, 130},  {3, 67},   {64, 64},
                                                  {65, 200}, {150, 33}, {301, 301}};
@@ -125,7 +130,7 @@ TEST_P(Attention, LargeScoresWithoutALogSumExp) {
   EXPECT_TRUE(matches(args.out, Reference(args).out, 2e-4));  // scores reach 400
 }
 
-// The matrix form rescales its sums only when a later score is far above the earlier ones.
+// Kernels rescale their sums only when a later score is far above the earlier ones.
 TEST_P(Attention, HalfScoresThatKeepRising) {
   AttentionArgs args = arguments({.queries = 70, .keys = 330, .width = 64, .dtype = f16});
   args.scale = 4;

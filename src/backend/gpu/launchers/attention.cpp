@@ -31,7 +31,7 @@ class AttentionLaunch : public Launch {
         .define("D", args.q.size(3))
         .define("ROWS", tiling.rows)
         .define("BLOCK", tiling.block)
-        .define("STAGE_RESIDENT", tiling.stages_rows)
+        .define("LANES", tiling.lanes)
         .define("CAUSAL", args.causal)
         .define("BY_KEYS", pass == Pass::by_keys)
         .integer("queries", args.q.size(1))

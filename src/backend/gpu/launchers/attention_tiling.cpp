@@ -9,13 +9,32 @@
 namespace weft::gpu {
 namespace {
 
-int64_t register_kernel_bytes(const AttentionTiling& tiling, AttentionPass pass, int64_t depth) {
-  const bool forward = pass == AttentionPass::forward;
-  const int64_t rows = tiling.rows, block = tiling.block;
-  const int64_t kept = tiling.stages_rows != 0 ? (forward ? 1 : 2) * rows : 0;
-  const int64_t weights = (pass == AttentionPass::by_keys ? 2 : 1) * block * (rows / 4 + 1);
-  const int64_t reductions = forward ? rows * block / 8 : 0;
-  return 16 * ((kept + 2 * block) * (ceil_div(depth, 4) | 1) + weights + reductions);
+/// Whether the queries are so many that the length of one workgroup's work does not show.
+bool has_many_tiles(const AttentionArgs& args) {
+  return args.q.size(0) * args.q.size(2) * ceil_div(args.q.size(1), 64) > 2 * groups_to_fill_gpu;
+}
+
+/// The preferred one comes first.
+std::vector<AttentionTiling> tilings_in_registers(const Capabilities& capabilities,
+                                                  const AttentionArgs& args) {
+  const int64_t row_quads = ceil_div(args.q.size(3), 4);
+  std::array row_counts = {32, 64, 16};
+  if (has_many_tiles(args)) row_counts = {64, 32, 16};
+  // With more than two quads of a row each, the lanes of the backward pass run out of registers.
+  const int most_lanes = row_quads <= 8 ? 4 : row_quads <= 16 ? 8 : 16;
+
+  std::vector<AttentionTiling> all;
+  for (int lanes = most_lanes; lanes >= 4; lanes /= 2) {
+    const bool shuffles = lanes <= capabilities.shuffle_width();
+    for (const int rows : row_counts) {
+      // Without shuffles, lanes trade through workgroup memory, which leaves less for the block.
+      const int block = std::max(lanes, rows / (shuffles ? 2 : 4));
+      const int64_t traded = shuffles ? 0 : (lanes - 1) * (rows / 4 * lanes);
+      const int64_t bytes = 16 * (2 * round_up(row_quads, lanes) * block + traded);
+      if (bytes <= capabilities.limits().workgroup_bytes) all.push_back({rows, block, lanes});
+    }
+  }
+  return all;
 }
 
 int64_t matrix_kernel_bytes(const AttentionTiling& tiling, AttentionPass pass, int64_t depth) {
@@ -37,9 +56,8 @@ std::vector<AttentionTiling> tilings_on_matrices(const Capabilities& capabilitie
     return {};
   }
   // Short blocks let several workgroups share a multiprocessor, if there are that many.
-  const int64_t groups = args.q.size(0) * args.q.size(2) * ceil_div(args.q.size(1), 64);
   std::array blocks = {32, 16, 64};
-  if (groups > 2 * groups_to_fill_gpu) blocks = {16, 32, 64};
+  if (has_many_tiles(args)) blocks = {16, 32, 64};
   // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
   if (fragment == 8) blocks = {8, 16, 32};
 
@@ -61,21 +79,13 @@ std::vector<AttentionTiling> tilings_on_matrices(const Capabilities& capabilitie
 }  // namespace
 
 std::string AttentionTiling::name() const {
-  return message("{}{} rows by {}", rows, stages_rows != 0 ? " staged" : "", block);
+  return message("{} rows by {}{}", rows, block, warps == 0 ? message(", {} lanes", lanes) : "");
 }
 
 std::vector<AttentionTiling> attention_tilings(const Capabilities& capabilities,
                                                const AttentionArgs& args, AttentionPass pass) {
   std::vector<AttentionTiling> all = tilings_on_matrices(capabilities, args, pass);
-  if (!all.empty()) return all;
-  // In order of preference. The last two come up in a search alone.
-  constexpr AttentionTiling in_registers[] = {{64, 32, 1}, {32, 32, 1}, {64, 32},
-                                              {64, 16},    {32, 16},    {32, 8},
-                                              {32, 4},     {128, 16},   {64, 16, 1}};
-  for (const AttentionTiling& tiling : in_registers) {
-    const int64_t bytes = register_kernel_bytes(tiling, pass, args.q.size(3));
-    if (bytes <= capabilities.limits().workgroup_bytes) all.push_back(tiling);
-  }
+  if (all.empty()) all = tilings_in_registers(capabilities, args);
   return all;
 }
 

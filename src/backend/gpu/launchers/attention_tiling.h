@@ -14,8 +14,8 @@ enum class AttentionPass { forward, by_queries, by_keys };
 /// A workgroup keeps `rows` rows, and streams past them in blocks.
 struct AttentionTiling {
   int rows, block;
-  int stages_rows = 0;  ///< 1 if the register kernels keep them in workgroup memory
-  int warps = 0;        ///< 0 for the register kernels
+  int lanes = 0;  ///< threads that share four rows in the register kernels
+  int warps = 0;  ///< 0 for the register kernels
 
   std::string name() const;
   bool operator==(const AttentionTiling&) const = default;

@@ -1,20 +1,33 @@
-// NAME(y, x)[i][j]: the dot product of row 4y + i of RESIDENT and row 4x + j of STREAMED.
+// NAME(run, thread): this lane's four dot products of rows of KEPT and of STREAMED.
 
-fn NAME(y: u32, x: u32) -> mat4x4f {
-  var dots = mat4x4f();
-#define UNROLLED UNROLL && QUADS % 4 == 0 ? 4 : 1
-  for (var quad = 0u; quad < QUADS; quad += UNROLLED) {
-#for u in 0..UNROLLED
-    {
-      let resident = ${RESIDENT}_block(y, quad + ${u}u);
-      let streamed = transpose(${STREAMED}_block(x, quad + ${u}u));
-  #for lane in 0..4
-    #for i in 0..4
-      dots[${i}] = fma(vec4(resident[${i}][${lane}]), streamed[${lane}], dots[${i}]);
-    #end
+var<private> ${KEPT}_kept: array<mat4x4f, OWNED>;
+
+fn keep_${KEPT}() {
+  for (var first = 0u; first < OWNED; first += UNROLLED) {
+#for o in 0..UNROLLED
+  #for i in 0..4
+    ${KEPT}_kept[first + ${o}u][${i}] =
+        ${KEPT}_row_quad(kept_row(${i}u), 4u * (lane + (first + ${o}u) * LANES));
   #end
-    }
 #end
   }
-  return dots;
+}
+
+fn NAME(run: u32, thread: u32) -> vec4f {
+  var dots: Items;
+  for (var first = 0u; first < OWNED; first += UNROLLED) {
+#for o in 0..UNROLLED
+    let kept${o} = ${KEPT}_kept[first + ${o}u];
+  #for j in 0..LANES
+    let streamed${o}_${j} = ${STREAMED}_streamed(run, ${j}u, first + ${o}u);
+    #for c in 0..4
+      #for i in 0..4
+        #define DOT BY_KEYS ? "dots[${j}][${i}]" : "dots[${j / 4 * 4 + i}][${j % 4}]"
+    DOT = fma(kept${o}[${i}][${c}], streamed${o}_${j}[${c}], DOT);
+      #end
+    #end
+  #end
+#end
+  }
+  return sum_from_partners(dots, thread);
 }

@@ -1,41 +1,23 @@
-// COUNT rows of the tensor X for attention_registers.wgsl. If they are not STAGED in workgroup
-// memory, they are read where they are.
+// BLOCK streamed rows of the tensor X in workgroup memory, for attention_registers.wgsl.
 
-#if STAGED
-// Row 4g + i is in slot i * COUNT / 4 + g, so that neighbouring threads use neighbouring slots.
-var<workgroup> ${X}_tile: array<vec4f, ${COUNT * PITCH}>;
-#else
-var<private> ${X}_first: u32;
-#end
+#define TILE_QUADS BLOCK * QUADS
+var<workgroup> ${X}_tile: array<vec4f, TILE_QUADS>;
 
-fn stage_${X}(first: u32, thread: u32) {
-#if STAGED
+fn stage_${X}(first_row: u32, thread: u32) {
   // Several reads at a time, so that their latencies overlap.
-  #define ROUNDS min((COUNT * QUADS + THREADS - 1) / THREADS, UNROLL ? 8 : 1)
-  for (var start = 0u; start < ${COUNT * QUADS}u; start += ${ROUNDS * THREADS}u) {
-  #for n in 0..ROUNDS
-    let item${n} = (start + thread + ${n * THREADS}u) % ${COUNT * QUADS}u;
-    let quad${n} = ${X}_row_quad(first + item${n} / QUADS, item${n} % QUADS * 4u);
-  #end
-  #for n in 0..ROUNDS
-    let row${n} = item${n} / QUADS;
-    ${X}_tile[(row${n} % 4u * ${COUNT / 4}u + row${n} / 4u) * PITCH + item${n} % QUADS] = quad${n};
-  #end
-  }
-#else
-  ${X}_first = first;
+#define ROUNDS min((TILE_QUADS + THREADS - 1) / THREADS, UNROLL ? 4 : 1)
+  for (var start = 0u; start < TILE_QUADS; start += ${ROUNDS * THREADS}u) {
+#for n in 0..ROUNDS
+    let item${n} = (start + thread + ${n * THREADS}u) % TILE_QUADS;
+    let quad${n} = ${X}_row_quad(first_row + item${n} / QUADS, item${n} % QUADS * 4u);
 #end
+#for n in 0..ROUNDS
+    ${X}_tile[item${n}] = quad${n};
+#end
+  }
 }
 
-// One quad of each of the rows 4 * group to 4 * group + 3.
-fn ${X}_block(group: u32, quad: u32) -> mat4x4f {
-  return mat4x4f(
-#for i in 0..4
-  #if STAGED
-    ${X}_tile[(${i * COUNT / 4}u + group) * PITCH + quad],
-  #else
-    ${X}_row_quad(${X}_first + 4u * group + ${i}u, 4u * quad),
-  #end
-#end
-  );
+// One of this lane's quads of the run's row j.
+fn ${X}_streamed(run: u32, j: u32, owned: u32) -> vec4f {
+  return ${X}_tile[run * QUADS + (streamed_row(0u, j) * QUADS + lane) + owned * LANES];
 }
