@@ -55,10 +55,10 @@ TEST_P(Runtime, WorkIsBatchedAndCounted) {
   Tensor x = filled({4}, 0);
   device().synchronize();
   const DeviceCounters before = device().counters();
-  for (int i = 0; i < 10; ++i) x += 1;
-  EXPECT_EQ(x.to_vector(), std::vector<float>(4, 10));
+  for (int i = 0; i < 5; ++i) x += 1;
+  EXPECT_EQ(x.to_vector(), std::vector<float>(4, 5));
   const DeviceCounters after = device().counters();
-  EXPECT_EQ(after.dispatches - before.dispatches, 10);
+  EXPECT_EQ(after.dispatches - before.dispatches, 5);
   EXPECT_EQ(after.submits - before.submits, 1);
   EXPECT_EQ(after.bytes_downloaded - before.bytes_downloaded, 16);
 }
@@ -154,9 +154,14 @@ TEST_P(Runtime, EveryTilingGivesTheSameProductEveryTime) {
   for (gpu::GemmTiling tiling : gpu::gemm_tilings(context().capabilities, matrices)) {
     for (const int splits : {1, 3}) {
       tiling.splits = splits;
+      // The register kernel stores an operand in another way for each layout.
+      const auto placed = [&](const Tensor& x) {
+        if (matrices || splits == 1) return to(x, device());
+        return view::transpose(to(view::contiguous(view::transpose(x)), device()));
+      };
       const auto product = [&] {
         Tensor out = Tensor::empty(expected.shape(), DType::f32, device());
-        gpu::gemm(context(), {to(a, device()), to(b, device()), out}, tiling);
+        gpu::gemm(context(), {placed(a), placed(b), out}, tiling);
         return out;
       };
       EXPECT_TRUE(is_close(product(), expected, 1e-4)) << tiling.m << " " << tiling.k;

@@ -15,10 +15,9 @@ struct TimedTiling {
 };
 
 constexpr TimedTiling register_tilings[] = {
-    {{128, 128, 32}, 1, 97, 4},
-    {{.m = 128, .n = 128, .k = 16, .threads = 128}, 2, 187, 6},
-    {{128, 128, 16}, 1, 101, 4},
-    {{64, 64, 32}, 1, 40, 2}};
+    {{128, 128, 16}, 2, 178, 6},
+    {{.m = 128, .n = 64, .k = 16, .threads = 128}, 3, 137, 5},
+    {{.m = 64, .n = 64, .k = 16, .threads = 128}, 3, 76, 3}};
 
 // For a batch of decoded tokens, which is bound by reading b. They are narrow so that four
 // workgroups share a multiprocessor's memory.
@@ -34,9 +33,8 @@ constexpr TimedTiling matrix_tilings[] = {{{128, 256, 32, 2, 4, 4}, 1, 27.8, 5.9
 constexpr TimedTiling small_fragment_tilings[] = {{{32, 32, 32, 2, 2, 2}}};
 
 // For tune() alone.
-constexpr GemmTiling more_register_tilings[] = {{.m = 128, .n = 128, .k = 8, .threads = 128},
-                                                {.m = 64, .n = 64, .k = 32, .threads = 128},
-                                                {.m = 64, .n = 64, .k = 16, .threads = 128}};
+constexpr GemmTiling more_register_tilings[] = {
+    {128, 128, 8}, {.m = 128, .n = 128, .k = 16, .threads = 128}, {64, 64, 32}};
 constexpr GemmTiling more_matrix_tilings[] = {
     {256, 128, 32, 4, 2, 4}, {128, 192, 32, 4, 2, 2}, {128, 64, 64, 4, 2, 2},
     {64, 128, 64, 2, 4, 2},  {64, 96, 64, 2, 2, 1},   {64, 48, 64, 4, 1, 1},
@@ -49,7 +47,7 @@ std::span<const TimedTiling> table_for(int fragment) {
 }
 
 int64_t workgroup_bytes(const GemmTiling& tiling, int fragment) {
-  if (!tiling.uses_matrices()) return 4 * (tiling.m + tiling.n) * tiling.k;
+  if (!tiling.uses_matrices()) return 4 * (tiling.m + tiling.n) * tiling.k + 256;
   const auto tile = [&](int64_t side) {
     return 2 * (side * tiling.k + 8 * std::max<int64_t>(side, tiling.k));
   };

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t max_batch_commands = 256;
 // After a wait the GPU is idle, so eager batches start short and double.
-constexpr size_t first_eager_commands = 12, most_eager_commands = 24;
+constexpr size_t first_eager_commands = 6, most_eager_commands = 24;
 // Uploads pass through host memory of the driver's, so large ones go in pieces.
 constexpr size_t max_staged_bytes = 32 << 20;
 // Small downloads, such as a token or a loss, share staging buffers of this size.
