@@ -32,6 +32,7 @@ enum {
   WEFT_FEATURE_IMMEDIATES = 16,
   /// Shaders must enable subgroups, which wgpu's compiler refuses.
   WEFT_FEATURE_STANDARD_WGSL = 32,
+  WEFT_FEATURE_INT64 = 64,
 };
 
 enum { WEFT_ADAPTER_DISCRETE, WEFT_ADAPTER_INTEGRATED, WEFT_ADAPTER_OTHER, WEFT_ADAPTER_SOFTWARE };

@@ -24,6 +24,7 @@ std::string Launch::source(const Dialect& dialect) const {
   definitions["UNROLL"] = dialect.unrolled;
   definitions["STANDARD"] = dialect.standard;
   definitions["HAS_F16"] = capabilities.has(WEFT_FEATURE_F16);
+  definitions["HAS_U64"] = capabilities.has(WEFT_FEATURE_INT64) && !dialect.standard;
   definitions["SHUFFLE_WIDTH"] = capabilities.shuffle_width();
   definitions["FRAGMENT"] = uses_matrices_ ? capabilities.fragment_side() : 0;
   definitions["DIVISIBLE"] = divisible_;

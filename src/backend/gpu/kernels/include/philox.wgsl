@@ -1,10 +1,13 @@
 // The GPU's copy of core/philox.h.
 
-// WGSL has no wide multiply.
 fn high_product(a: u32, b: u32) -> u32 {
+#if HAS_U64
+  return u32((u64(a) * u64(b)) >> 32u);
+#else
   let cross = (a >> 16u) * (b & 0xFFFFu) + (((a & 0xFFFFu) * (b & 0xFFFFu)) >> 16u);
   let middle = (a & 0xFFFFu) * (b >> 16u) + (cross & 0xFFFFu);
   return (a >> 16u) * (b >> 16u) + (cross >> 16u) + (middle >> 16u);
+#end
 }
 
 fn philox(counter0: u32, counter1: u32, key: vec4u) -> vec4u {

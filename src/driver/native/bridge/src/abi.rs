@@ -19,6 +19,7 @@ pub const FEATURE_SUBGROUPS: u32 = 2;
 pub const FEATURE_MATRICES: u32 = 4;
 pub const FEATURE_TIMESTAMPS: u32 = 8;
 pub const FEATURE_IMMEDIATES: u32 = 16;
+pub const FEATURE_INT64: u32 = 64;
 
 pub const ADAPTER_DISCRETE: u32 = 0;
 pub const ADAPTER_INTEGRATED: u32 = 1;

@@ -6,12 +6,13 @@ use wgpu::{CooperativeScalarType, DeviceType, Features};
 
 use crate::abi;
 
-const FEATURES: [(u32, Features); 5] = [
+const FEATURES: [(u32, Features); 6] = [
     (abi::FEATURE_F16, Features::SHADER_F16),
     (abi::FEATURE_SUBGROUPS, Features::SUBGROUP),
     (abi::FEATURE_MATRICES, Features::EXPERIMENTAL_COOPERATIVE_MATRIX),
     (abi::FEATURE_TIMESTAMPS, Features::TIMESTAMP_QUERY),
     (abi::FEATURE_IMMEDIATES, Features::IMMEDIATES),
+    (abi::FEATURE_INT64, Features::SHADER_INT64),
 ];
 
 pub fn all() -> &'static [wgpu::Adapter] {
