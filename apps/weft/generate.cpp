@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <future>
 
 #include "command.h"
 #include "core/fail.h"
@@ -69,9 +70,12 @@ class Generate final : public Command {
     const GenerationConfig config = generation_.config();
     std::vector<int32_t> prompt = ids_ ? parse_ids(*ids_) : std::vector<int32_t>();
     if (prompt_file_) prompt_ = read_text_file(*prompt_file_, largest_prompt_file);
-    const auto [files, model] = model_.load(context);
-    const std::optional<Tokenizer> tokenizer =
-        load_tokenizer(*files, prompt_ || !config.stop.empty());
+    const Device device = context.open_device();
+    const std::shared_ptr<const ModelFiles> files = model_.open();
+    auto tokenizer_meanwhile =
+        std::async(load_tokenizer, std::cref(*files), prompt_ || !config.stop.empty());
+    const std::unique_ptr<Transformer> model = model_.load(*files, device);
+    const std::optional<Tokenizer> tokenizer = tokenizer_meanwhile.get();
     if (prompt_) prompt = tokenizer->encode(*prompt_, {.add_bos = true});
 
     TextGenerator generator(*model, prompt, config, tokenizer ? &*tokenizer : nullptr);

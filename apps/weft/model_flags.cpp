@@ -26,8 +26,12 @@ std::shared_ptr<const ModelFiles> ModelFlags::open(ModelParts parts) const {
 LoadedModel ModelFlags::load(const Context& context, ModelParts parts) const {
   const Device device = context.open_device();
   LoadedModel loaded{.files = open(parts)};
-  loaded.model = load_model(*loaded.files, {.device = device, .dtype = dtype()});
+  loaded.model = load(*loaded.files, device);
   return loaded;
+}
+
+std::unique_ptr<Transformer> ModelFlags::load(const ModelFiles& files, const Device& device) const {
+  return load_model(files, {.device = device, .dtype = dtype()});
 }
 
 }  // namespace weft::cli

@@ -32,6 +32,8 @@ class ModelFlags {
   std::shared_ptr<const ModelFiles> open(ModelParts parts = ModelParts::all) const;
   /// Opens the device, which it names on standard error, and loads open()'s files.
   LoadedModel load(const Context& context, ModelParts parts = ModelParts::all) const;
+  /// The last step of the above, for a command that has other work to start before it.
+  std::unique_ptr<Transformer> load(const ModelFiles& files, const Device& device) const;
 
   /// MODEL as it was typed.
   const std::string& name() const { return name_; }
