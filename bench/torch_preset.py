@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
 class Block(nn.Module):
@@ -108,7 +109,9 @@ def train(run: SimpleNamespace, text: str, out: Path, device: str) -> float:
             continue
         with torch.no_grad(), precision:
             held_out_loss = evaluate(model.eval(), held_out, run)
-            sample(model, held_out[:8], run)
+            # cuDNN, the default, would first compile a plan for each length of the sample.
+            with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
+                sample(model, held_out[:8], run)
         model.train()
         if held_out_loss < best:
             best = held_out_loss
