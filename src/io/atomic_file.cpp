@@ -9,6 +9,15 @@ namespace weft {
 namespace fs = std::filesystem;
 using platform::File;
 
+namespace {
+
+thread_local int unsynced_scopes = 0;
+
+}  // namespace
+
+UnsyncedWrites::UnsyncedWrites() { ++unsynced_scopes; }
+UnsyncedWrites::~UnsyncedWrites() { --unsynced_scopes; }
+
 AtomicFile::AtomicFile(const fs::path& path) : target_(path) {
   std::error_code ignored;
   const fs::file_status existing = fs::status(path, ignored);
@@ -33,12 +42,12 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::commit() {
   if (temporary_.empty()) return;
-  file_.sync();
+  if (unsynced_scopes == 0) file_.sync();
   file_ = File();
   const std::error_code error = platform::replace_file(temporary_, target_);
   if (error) fail<IoError>(target_.string(), "cannot write: {}", error.message());
   temporary_.clear();
-  platform::sync_folder(target_.parent_path());
+  if (unsynced_scopes == 0) platform::sync_folder(target_.parent_path());
 }
 
 bool AtomicFile::is_temporary(const fs::path& path) {

@@ -32,6 +32,15 @@ class AtomicFile {
   platform::File file_;
 };
 
+/// While it lives, this thread's commits do not wait for the disk. Its owner syncs their files.
+class UnsyncedWrites {
+ public:
+  UnsyncedWrites();
+  UnsyncedWrites(const UnsyncedWrites&) = delete;
+  UnsyncedWrites& operator=(const UnsyncedWrites&) = delete;
+  ~UnsyncedWrites();
+};
+
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace weft

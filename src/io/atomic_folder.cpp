@@ -1,6 +1,7 @@
 #include "io/atomic_folder.h"
 
 #include "core/fail.h"
+#include "io/atomic_file.h"
 #include "io/platform.h"
 
 namespace weft {
@@ -18,6 +19,19 @@ void move_folder(const fs::path& from, const fs::path& to) {
   if (error) fail<IoError>(from.string(), "cannot rename to {}: {}", to, error.message());
 }
 
+void sync_tree(const fs::path& folder) {
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (std::error_code ignored; entry.is_directory(ignored)) {
+      sync_tree(entry.path());
+    } else {
+      platform::File(entry.path(), platform::File::Mode::append).sync();
+    }
+  }
+  if (error) fail<IoError>(folder.string(), "cannot read the folder: {}", error.message());
+  platform::sync_folder(folder);
+}
+
 }  // namespace
 
 void recover_folder(const fs::path& target) {
@@ -28,16 +42,28 @@ void recover_folder(const fs::path& target) {
   fs::remove_all(beside(target, "new"), ignored);
 }
 
-void replace_folder(const fs::path& target, const std::function<void(const fs::path&)>& fill) {
+void draft_folder(const fs::path& target, const std::function<void(const fs::path&)>& fill) {
   recover_folder(target);
   const fs::path fresh = beside(target, "new");
   try {
     std::error_code error;
     fs::create_directory(fresh, error);
     if (error) fail<IoError>(fresh.string(), "cannot make the folder: {}", error.message());
+    const UnsyncedWrites until_the_commit;
     fill(fresh);
+  } catch (...) {
+    recover_folder(target);
+    throw;
+  }
+}
+
+void commit_folder(const fs::path& target) {
+  const fs::path fresh = beside(target, "new");
+  try {
+    sync_tree(fresh);
     if (!platform::exchange_folders(fresh, target)) {
-      if (fs::exists(target, error)) move_folder(target, beside(target, "old"));
+      std::error_code ignored;
+      if (fs::exists(target, ignored)) move_folder(target, beside(target, "old"));
       move_folder(fresh, target);
     }
   } catch (...) {
@@ -46,6 +72,11 @@ void replace_folder(const fs::path& target, const std::function<void(const fs::p
   }
   platform::sync_folder(target.parent_path());
   recover_folder(target);
+}
+
+void replace_folder(const fs::path& target, const std::function<void(const fs::path&)>& fill) {
+  draft_folder(target, fill);
+  commit_folder(target);
 }
 
 }  // namespace weft

@@ -132,6 +132,7 @@ class TrainingRun::State {
   void step() {
     const int64_t step = trainer_.steps() + 1;
     const TrainConfig& settings = config();
+    folder_.check_checkpoint();
     stopwatch_.start(summary().steps);
     trainer_.step(plan_.train_data.batch({*settings.batch, *settings.context}, *settings.seed,
                                          step - 1, trainer_.shard()));
@@ -316,6 +317,7 @@ class TrainingRun::State {
   }
 
   void finish(RunStatus status) {
+    folder_.finish_checkpoint();
     summary().status = status;
     write_record();
     if (!writes_) return;

@@ -194,7 +194,8 @@ void RunFolder::write_record(const RunRecord& run, const RunSummary& summary) co
 }
 
 void RunFolder::save_checkpoint(const std::function<void(const fs::path&)>& save_model,
-                                const Progress& progress, const optim::Optimizer* optimizer) const {
+                                const Progress& progress, const optim::Optimizer* optimizer) {
+  finish_checkpoint();
   const RunSummary& summary = progress.summary;
   // No timing, so that equal runs save equal bytes.
   const Json state = versioned(progress_format)
@@ -205,7 +206,8 @@ void RunFolder::save_checkpoint(const std::function<void(const fs::path&)>& save
                          .set("best_step", summary.best_step)
                          .set("initial_val_loss", summary.initial_val_loss)
                          .set("evaluations_since_best", progress.evaluations_since_best);
-  replace_folder(optimizer != nullptr ? last() : best(), [&](const fs::path& folder) {
+  const fs::path target = optimizer != nullptr ? last() : best();
+  draft_folder(target, [&](const fs::path& folder) {
     save_model(folder);
     write_file_atomically(folder / progress_file, state.dump(2) + "\n");
     if (optimizer == nullptr) return;
@@ -213,6 +215,17 @@ void RunFolder::save_checkpoint(const std::function<void(const fs::path&)>& save
     for (auto& [name, tensor] : optimizer->state()) tensors.emplace_back(std::move(name), tensor);
     save_safetensors(folder / optimizer_file, tensors);
   });
+  commit_ = std::async(commit_folder, target);
+}
+
+void RunFolder::check_checkpoint() {
+  if (commit_.valid() && commit_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout) {
+    commit_.get();
+  }
+}
+
+void RunFolder::finish_checkpoint() {
+  if (commit_.valid()) commit_.get();
 }
 
 bool RunFolder::has_last() const { return is_there(last()); }

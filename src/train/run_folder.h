@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -70,9 +71,13 @@ class RunFolder {
   bool has_record() const { return is_there(record()); }
   void write_record(const RunRecord& record, const RunSummary& summary) const;
 
-  /// "last" with an optimizer, and "best" without.
+  /// "last" with an optimizer, and "best" without. It replaces the old one once the disk has it,
+  /// which training does not wait for.
   void save_checkpoint(const std::function<void(const std::filesystem::path&)>& save_model,
-                       const Progress& progress, const optim::Optimizer* optimizer) const;
+                       const Progress& progress, const optim::Optimizer* optimizer);
+  /// These two throw that checkpoint's IoError, if it has one. The first does not wait for it.
+  void check_checkpoint();
+  void finish_checkpoint();
   bool has_last() const;
   /// From "last", whose weights the optimizer's model already has.
   Progress restore(optim::Optimizer& optimizer) const;
@@ -83,6 +88,7 @@ class RunFolder {
 
   std::filesystem::path path_;
   platform::File lock_;
+  std::future<void> commit_;  // after the lock, which must outlive it
 };
 
 }  // namespace weft::train

@@ -6,6 +6,7 @@
 #include "io/atomic_folder.h"
 #include "io/text_file.h"
 #include "support/files.h"
+#include "train/run_folder.h"
 #include "train/token_cache.h"
 #include "weft/error.h"
 #include "weft/text/tokenizer_training.h"
@@ -93,6 +94,23 @@ TEST(AtomicFolder, AFailureOrAKillLeavesTheOldOne) {
   folder.write(".last.new/file", "fourth");
   recover_folder(target);
   EXPECT_EQ(test::read_file(target / "file"), "second");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST(RunFolder, ACheckpointThatFailsAfterItsSaveIsReportedAndKeepsTheOldOne) {
+  const test::TempDir folder;
+  RunFolder run(folder.path());
+  const auto save = [&](const char* text, bool fails) {
+    const auto write = [&](const fs::path& fresh) {
+      write_file_atomically(fresh / "file", text);
+      if (fails) fs::create_symlink("no/such/file", fresh / "cannot be synced");
+    };
+    run.save_checkpoint(write, {}, nullptr);
+  };
+  save("first", false);
+  save("second", true);
+  EXPECT_THROW(run.finish_checkpoint(), Error);
+  EXPECT_EQ(test::read_file(run.best() / "file"), "first");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
 }
 
