@@ -119,6 +119,15 @@ TEST_P(CachedAttention, BatchesOfUnequalLengthsWithGroupedHeads) {
   }
 }
 
+// With so much work, query heads share workgroups: here four and then three.
+TEST_P(CachedAttention, OneTokenForManyGroupedHeads) {
+  check({.lengths = {300, 0, 62, 255, 256, 257, 1, 2, 3, 4}, .heads = 14, .cache = f16});
+}
+
+TEST_P(CachedAttention, OneTokenOverManyRunsOfKeys) {
+  check({.lengths = {1100}, .heads = 1, .key_heads = 1, .width = 1024, .cache = f16});
+}
+
 TEST_P(CachedAttention, AnyDtypeAndView) {
   for (const DType dtype : float_dtypes()) {
     for (const int64_t queries : {1, 9}) {
