@@ -5,8 +5,18 @@
 namespace weft::gpu {
 namespace {
 
-Launch& add_norm(Launch& launch, const Tensor& x, const RowNorm& norm) {
+int64_t lanes_for_rows(const Context& context, int64_t rows, int64_t columns) {
+  // Narrow teams need no barriers, so they win as long as there are rows enough.
+  const int64_t octets_a_thread = rows >= 16 * groups_to_fill_gpu ? 4 : 1;
+  const int64_t most_lanes = columns >= 16384 ? most_threads(context) : 256;
+  return power_of_two(ceil_div(columns, 8 * octets_a_thread), 1, most_lanes);
+}
+
+Launch& add_norm(const Context& context, Launch& launch, const Tensor& x, const RowNorm& norm) {
+  const int64_t lanes = lanes_for_rows(context, x.size(0), x.size(1));
+  const int64_t own_octets = ceil_div(x.size(1), 8 * lanes);
   return launch.input("x", x, octets)
+      .define("HELD", own_octets <= 4 ? own_octets : 0)
       .input("gain", norm.gain, octets)
       .define("CENTRED", norm.centred)
       .real("epsilon", norm.epsilon);
@@ -48,10 +58,7 @@ void norm_gain_backward(Context& context, NormBackwardArgs& args, Tensor saved) 
 }  // namespace
 
 void run_by_rows(const Context& context, Launch& launch, int64_t rows, int64_t columns) {
-  // Narrow teams need no barriers, so they win as long as there are rows enough.
-  const int64_t octets_a_thread = rows >= 16 * groups_to_fill_gpu ? 4 : 1;
-  const int64_t most_lanes = columns >= 16384 ? most_threads(context) : 256;
-  const int64_t lanes = power_of_two(ceil_div(columns, 8 * octets_a_thread), 1, most_lanes);
+  const int64_t lanes = lanes_for_rows(context, rows, columns);
   launch.define("LANES", lanes)
       .integer("rows", rows)
       .integer("columns", columns)
@@ -62,7 +69,7 @@ void run_by_rows(const Context& context, Launch& launch, int64_t rows, int64_t c
 void norm(Context& context, NormArgs args) {
   in_pieces(context, {{&args.x, "rc"}, {&args.out, "rc"}}, "r", [&](const Origin&) {
     Launch launch(context, "norm");
-    add_norm(launch, args.x, args.norm)
+    add_norm(context, launch, args.x, args.norm)
         .input("bias", args.norm.bias, octets)
         .output("out", args.out, octets);
     run_by_rows(context, launch, args.x.size(0), args.x.size(1));
@@ -81,7 +88,7 @@ void norm_backward(Context& context, NormBackwardArgs args) {
                                          {&saved, "rs"}};
   in_pieces(context, tensors, "r", [&](const Origin&) {
     Launch launch(context, "norm_backward");
-    add_norm(launch, args.x, args.norm)
+    add_norm(context, launch, args.x, args.norm)
         .input("d_out", args.d_out, octets)
         .input("addend", args.addend, octets)
         .output("d_x", args.d_x, octets)
