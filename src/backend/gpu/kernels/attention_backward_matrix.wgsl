@@ -60,7 +60,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let warp = subgroup % WARPS;
 #include "include/load_fragments.wgsl" X=KEPT_1
 #include "include/load_fragments.wgsl" X=KEPT_2
-#for d in 0..DEPTH
+#for d in 0..OWN_DEPTH
   var from_scores${d} = Sums();
   #if BY_KEYS
   var from_weights${d} = Sums();

@@ -39,7 +39,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   fetch_k_tile(thread, 0u, 0u);
   stage_k_tile(thread, 0u);
 #include "include/load_fragments.wgsl" X="q"
-#for d in 0..DEPTH
+#for d in 0..OWN_DEPTH
   var mixed${d} = Sums();
 #end
 

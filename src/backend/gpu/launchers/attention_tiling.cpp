@@ -9,9 +9,11 @@
 namespace weft::gpu {
 namespace {
 
-/// Whether the queries are so many that the length of one workgroup's work does not show.
-bool has_many_tiles(const AttentionArgs& args) {
-  return args.q.size(0) * args.q.size(2) * ceil_div(args.q.size(1), 64) > 2 * groups_to_fill_gpu;
+/// How many times over the queries fill the GPU, in tiles of 64. With few, the time is that of the
+/// longest workgroup.
+int64_t waves_of(const AttentionArgs& args) {
+  return ceil_div(args.q.size(0) * args.q.size(2) * ceil_div(args.q.size(1), 64),
+                  groups_to_fill_gpu);
 }
 
 /// The preferred one comes first.
@@ -19,7 +21,7 @@ std::vector<AttentionTiling> tilings_in_registers(const Capabilities& capabiliti
                                                   const AttentionArgs& args) {
   const int64_t row_quads = ceil_div(args.q.size(3), 4);
   std::array row_counts = {32, 64, 16};
-  if (has_many_tiles(args)) row_counts = {64, 32, 16};
+  if (waves_of(args) > 2) row_counts = {64, 32, 16};
   // With more than two quads of a row each, the lanes of the backward pass run out of registers.
   const int most_lanes = row_quads <= 8 ? 4 : row_quads <= 16 ? 8 : 16;
 
@@ -45,6 +47,33 @@ int64_t matrix_kernel_bytes(const AttentionTiling& tiling, AttentionPass pass, i
          (pass == AttentionPass::by_keys ? 2 : 1) * (2 * rows * block + 16 * longer) + 2048;
 }
 
+/// In fragments: the rows, the subgroups that share each, and the block.
+struct MatrixShape {
+  int down, abreast, across;
+};
+
+/// In order of preference on an H200.
+std::vector<MatrixShape> shapes_on_matrices(const AttentionArgs& args, AttentionPass pass) {
+  const bool forward = pass == AttentionPass::forward;
+  const int64_t waves = waves_of(args);
+  std::vector<MatrixShape> shapes;
+  if (waves == 1 && forward) shapes.push_back({2, 4, 4});
+  if (waves == 1) shapes.push_back({2, 2, 2});
+  if (waves <= 2 || forward) shapes.push_back({4, 2, 2});
+  if (waves > 2 && pass == AttentionPass::by_queries) shapes.push_back({2, 1, 1});
+  // Short blocks let several workgroups share a multiprocessor.
+  shapes.insert(shapes.end(), {{4, 1, 1},
+                               {4, 1, 2},
+                               {2, 1, 1},
+                               {2, 1, 2},
+                               {4, 2, 2},
+                               {2, 2, 2},
+                               {2, 2, 4},
+                               {2, 4, 4},
+                               {4, 4, 4}});
+  return shapes;
+}
+
 /// The preferred one comes first.
 std::vector<AttentionTiling> tilings_on_matrices(const Capabilities& capabilities,
                                                  const AttentionArgs& args, AttentionPass pass) {
@@ -55,22 +84,15 @@ std::vector<AttentionTiling> tilings_on_matrices(const Capabilities& capabilitie
   if (!is_f16 || fragment == 0 || depth % fragment != 0 || depth > 128 || subgroup < fragment) {
     return {};
   }
-  // Short blocks let several workgroups share a multiprocessor, if there are that many.
-  std::array blocks = {32, 16, 64};
-  if (has_many_tiles(args)) blocks = {16, 32, 64};
-  // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
-  if (fragment == 8) blocks = {8, 16, 32};
-
   std::vector<AttentionTiling> all;
-  for (const int warps : {4, 2, 8}) {
-    for (const int block : blocks) {
-      const AttentionTiling tiling = {warps * fragment, block, 0, warps};
-      // Each thread takes eight scores of a row at a time.
-      if (matrix_kernel_bytes(tiling, pass, depth) <= capabilities.limits().workgroup_bytes &&
-          std::cmp_less_equal(warps * subgroup, capabilities.limits().workgroup_threads) &&
-          block * fragment >= 8 * subgroup) {
-        all.push_back(tiling);
-      }
+  for (const auto& [down, abreast, across] : shapes_on_matrices(args, pass)) {
+    const AttentionTiling tiling = {down * fragment, across * fragment, 0, down * abreast};
+    // Each thread takes eight scores of a row at a time.
+    if (matrix_kernel_bytes(tiling, pass, depth) <= capabilities.limits().workgroup_bytes &&
+        std::cmp_less_equal(tiling.warps * subgroup, capabilities.limits().workgroup_threads) &&
+        tiling.block * fragment >= 8 * subgroup * abreast && depth % (abreast * fragment) == 0 &&
+        std::ranges::find(all, tiling) == all.end()) {
+      all.push_back(tiling);
     }
   }
   return all;
@@ -79,7 +101,8 @@ std::vector<AttentionTiling> tilings_on_matrices(const Capabilities& capabilitie
 }  // namespace
 
 std::string AttentionTiling::name() const {
-  return message("{} rows by {}{}", rows, block, warps == 0 ? message(", {} lanes", lanes) : "");
+  return message("{} rows by {}, {} {}", rows, block, warps == 0 ? lanes : warps,
+                 warps == 0 ? "lanes" : "subgroups");
 }
 
 std::vector<AttentionTiling> attention_tilings(const Capabilities& capabilities,

@@ -1,12 +1,16 @@
 // Attention on matrix units. Each subgroup keeps FRAGMENT of the workgroup's ROWS rows as fragments,
 // and streams past them in blocks of BLOCK. Fragments are opaque, so scores pass through `scores`,
-// and come back as f16 through `weights`.
+// and come back as f16 through `weights`. ABREAST subgroups may share the same rows, and then take
+// turns at the fragments of the scores and of the sums.
 
 #include "include/fragments.wgsl"
 #include "include/attention_rules.wgsl"
 
 #define DEPTH D / FRAGMENT
 #define ACROSS BLOCK / FRAGMENT
+#define ABREAST WARPS * FRAGMENT / ROWS
+#define OWN_DEPTH DEPTH / ABREAST
+#define OWN_ACROSS ACROSS / ABREAST
 // Between fragments, SHARERS threads share each row, and each takes OCTETS groups of eight of it.
 #define SHARERS THREADS / ROWS
 #define OCTETS BLOCK / 8 / SHARERS
@@ -39,11 +43,16 @@ fn set_own_weights(thread: u32, octet: u32, halves: vec4u) {
   weights[thread / SHARERS * WEIGHT_PITCH + own_column(thread, octet) / 8u] = halves;
 }
 
-// Where a subgroup's fragment starts.
+// The place across of a subgroup's nth fragment.
+fn own_fragment(warp: u32, n: u32) -> u32 {
+  return n * ABREAST + warp % ABREAST;
+}
+
+// Where a fragment of a subgroup's rows starts.
 fn scores_at(warp: u32, across: u32) -> u32 {
-  return warp * FRAGMENT * SCORE_PITCH + across * FRAGMENT_QUADS;
+  return warp / ABREAST * FRAGMENT * SCORE_PITCH + across * FRAGMENT_QUADS;
 }
 
 fn weights_at(warp: u32, across: u32) -> u32 {
-  return warp * FRAGMENT * WEIGHT_PITCH + across * FRAGMENT_OCTETS;
+  return warp / ABREAST * FRAGMENT * WEIGHT_PITCH + across * FRAGMENT_OCTETS;
 }

@@ -2,9 +2,9 @@
 // goes to head HEAD of the tensor OUT, which has COUNT rows; with no OUT, back into the fragments.
 
 #for pass in 0..PASSES
-  #define END min(DEPTH, (pass + 1) * ACROSS)
-  #for d in pass * ACROSS..END
-  coopStoreT(${SUMS}${d}, &scores[scores_at(warp, ${d % ACROSS}u)], ${SCORE_PITCH}u);
+  #define END min(OWN_DEPTH, (pass + 1) * OWN_ACROSS)
+  #for d in pass * OWN_ACROSS..END
+  coopStoreT(${SUMS}${d}, &scores[scores_at(warp, own_fragment(warp, ${d % OWN_ACROSS}u))], ${SCORE_PITCH}u);
   #end
   workgroupBarrier();
   #for octet in 0..OCTETS
@@ -22,8 +22,8 @@
   #end
   workgroupBarrier();
   #if OUT == ""
-    #for d in pass * ACROSS..END
-  ${SUMS}${d} = coopLoadT<Sums>(&scores[scores_at(warp, ${d % ACROSS}u)], ${SCORE_PITCH}u);
+    #for d in pass * OWN_ACROSS..END
+  ${SUMS}${d} = coopLoadT<Sums>(&scores[scores_at(warp, own_fragment(warp, ${d % OWN_ACROSS}u))], ${SCORE_PITCH}u);
     #end
   workgroupBarrier();
   #end
