@@ -118,7 +118,7 @@ class Gpt2::Block : public nn::Module {
                 const ForwardOptions& pass) const {
     const double rate = config_.residual_dropout;
     if (rate == 0 || !drops_out(*this, pass)) return layer(input, {.residual = x});
-    return dropout(layer(input, {.dtype = x.dtype()}), rate, x);
+    return dropout(layer(input), rate, x);
   }
 
   const Gpt2Config& config_;

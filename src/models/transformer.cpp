@@ -15,8 +15,12 @@ namespace {
 
 Tensor head_loss(const Tensor& hidden, const nn::Norm& norm, const nn::Linear& head,
                  const Tensor& targets, LossReduction reduction) {
-  return linear_cross_entropy(hidden, head.weight, targets,
-                              {.norm = norm.options(), .bias = head.bias, .reduction = reduction});
+  LinearCrossEntropyOptions options{
+      .norm = norm.options(), .bias = head.bias, .reduction = reduction};
+  // With a small vocabulary, chunks of the usual size are too little work for a GPU.
+  constexpr int64_t fewest_logits = 1 << 22;
+  options.chunk_rows = std::max(options.chunk_rows, fewest_logits / head.weight.size(0));
+  return linear_cross_entropy(hidden, head.weight, targets, options);
 }
 
 // transformers writes a single end id bare, and none as null.

@@ -182,7 +182,9 @@ Tensor KvCache::begin_step(int64_t count) {
   if (count == 1) return first;  // decoding spends no dispatch on positions
   const Tensor offsets = Tensor::empty({count}, DType::i32, device());
   device().backend().arange(0, 1, offsets);
-  Tensor positions = Tensor::empty({sequences(), count}, DType::i32, device());
+  // In place if it can be: an upload into a freed buffer has to submit the work that still uses it.
+  Tensor positions = sequences() == 1 ? view::unsqueeze(offsets, 0)
+                                      : Tensor::empty({sequences(), count}, DType::i32, device());
   on_integers(
       Formula::add,
       {view::broadcast(first, positions.shape()), view::broadcast(offsets, positions.shape())},
