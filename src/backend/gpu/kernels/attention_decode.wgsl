@@ -21,7 +21,7 @@ alias Heads = ${HEADS == 1 ? "f32" : "vec4f"};
 #include "include/team_reduce.wgsl" NAME="largest_of_all", TYPE="Heads", COMBINE="max(a, b)", LANES=THREADS
 
 var<workgroup> queries: array<vec4f, ${2 * HEADS * LANES}>;
-var<workgroup> new_score_parts: array<f32, ${HEADS * LANES}>;
+var<workgroup> new_score_parts: array<array<f32, 4>, LANES>;
 // In turn: the parts of the scores, the keys' weights, and each team's sums for one head.
 var<workgroup> parts: array<vec4f, ${2 * THREADS}>;
 var<workgroup> totals: array<Heads, TEAMS>;
@@ -30,9 +30,8 @@ fn score_of(key: u32, is_new: bool) -> vec4f {
   var score = vec4f();
   if is_new {
     for (var lane = 0u; lane < LANES; lane++) {
-#for h in 0..HEADS
-      score[${h}] += new_score_parts[${h * LANES}u + lane];
-#end
+      let each = new_score_parts[lane];
+      score += vec4(each[0], each[1], each[2], each[3]);
     }
   } else {
 #for i in 0..SHARERS
@@ -40,6 +39,12 @@ fn score_of(key: u32, is_new: bool) -> vec4f {
 #end
   }
   return score;
+}
+
+// Indexing a vector by a variable may send it through memory.
+fn of_head(v: vec4f, h: u32) -> f32 {
+  let pair = select(v.xy, v.zw, h >= 2u);
+  return select(pair.x, pair.y, h % 2u == 1u);
 }
 
 #define USED HEADS == 1 ? ".x" : ""
@@ -75,14 +80,16 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 
   // The last teams each prepare a head.
   let own_head = ${TEAMS - 1}u - team;
-  var token: NewToken;
   if own_head < HEADS {
-    token = new_token(sequence, min(first_head + own_head, last_head), key_head, cached, column);
+    let token = new_token(sequence, min(first_head + own_head, last_head), key_head, cached, column);
     let at = own_head * LANES + thread % LANES;
     let q = token.q * (p.scale * log2_e);
     queries[2u * at] = q[0];
     queries[2u * at + 1u] = q[1];
-    new_score_parts[at] = dot8(q, token.k);
+    new_score_parts[thread % LANES][own_head] = dot8(q, token.k);
+    if own_head == 0u && group % bundles == 0u && new_key < KEYS {
+      join_cache(sequence, key_head, cached, column, token);
+    }
   }
   // NVIDIA's compiler starts reads together only if a barrier keeps them from their uses.
   workgroupBarrier();
@@ -95,26 +102,26 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 #for i in 0..8
   let value${i} = read_values(key_head, value_slot${i}, column);
 #end
-  let new_value = v_load8(v_at(sequence, 0u, key_head, thread / 2u * 8u), left(D, thread / 2u * 8u));
+  let new_value = v_load4(v_at(sequence, 0u, key_head, 4u * thread), left(D, 4u * thread));
   workgroupBarrier();
-  if own_head == 0u && group % bundles == 0u && new_key < KEYS {
-    join_cache(sequence, key_head, cached, column, token);
-  }
 
+  // Loops that the compiler cannot unroll. Spelt out, they push the layer's other kernels out of the
+  // instruction cache, which costs an H200 18 µs a layer.
+  let heads = ${HEADS == 1 ? "1u" : "p.heads_together"};
 #for n in 0..2
   var dots${n} = vec4f();
 #end
+  for (var h = 0u; h < heads; h++) {
+    var own = vec2f();
 #for o in 0..4
-  #for h in 0..HEADS
-  {
-    let at = ${2 * h * LANES}u + column${o} / 4u;
-    let q = mat2x4f(queries[at], queries[at + 1u]);
-    #for n in 0..2
-    dots${n}[${h}] += dot8(q, widen_keys(key${n}_${o}));
-    #end
-  }
-  #end
+    let at${o} = h * ${2 * LANES}u + column${o} / 4u;
+    let q${o} = mat2x4f(queries[at${o}], queries[at${o} + 1u]);
+    own += vec2(dot8(q${o}, widen_keys(key0_${o})), dot8(q${o}, widen_keys(key1_${o})));
 #end
+#for n in 0..2
+    dots${n} = select(dots${n}, vec4(own[${n}]), vec4(0u, 1u, 2u, 3u) == vec4(h));
+#end
+  }
 #for n in 0..2
   parts[thread % SHARERS * KEYS + key${n}] = dots${n};
 #end
@@ -133,41 +140,36 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let weight${i} = parts[team + ${i * TEAMS}u];
 #end
   let new_weight = parts[THREADS];
-  let new_quad = select(new_value[0], new_value[1], thread % 2u == 1u);
   if column == 0u {
     totals[team] = (weight0 + weight1 + weight2 + weight3 + weight4 + weight5 + weight6 + weight7)${USED};
   }
-  var total = new_weight${USED};
-#for h in 0..HEADS
-  {
-    var mix = widen_values(value0) * weight0[${h}];
-  #for i in 1..8
-    mix += widen_values(value${i}) * weight${i}[${h}];
-  #end
+  for (var h = 0u; h < heads; h++) {
+    var mix = widen_values(value0) * of_head(weight0, h);
+#for i in 1..8
+    mix += widen_values(value${i}) * of_head(weight${i}, h);
+#end
     workgroupBarrier();
     // An empty cache may hold anything.
     parts[2u * thread] = select(vec4f(), mix[0], cached > 0u);
     parts[2u * thread + 1u] = select(vec4f(), mix[1], cached > 0u);
     workgroupBarrier();
-    let head = first_head + ${h}u;
+    let head = first_head + h;
     if 4u * thread < D && head <= last_head {
-      var sum = select(vec4f(), new_weight[${h}] * new_quad, new_key < KEYS);
-  #for t in 0..TEAMS
+      var total = of_head(new_weight, h);
+      var sum = select(vec4f(), total * new_value, new_key < KEYS);
+#for t in 0..TEAMS
       sum += parts[${2 * t * LANES}u + thread];
-    #if h == 0
-      total += totals[${t}];
-    #end
-  #end
-  #if has_partials
+      total += totals[${t}]${HEADS == 1 ? "" : "[h]"};
+#end
+#if has_partials
       partials_store4(partials_at(sequence, head, split, 4u * thread), 4, sum);
       if thread == 0u {
         partials_store4(partials_at(sequence, head, split, ${(D + 3) / 4 * 4}u), 4,
-                        vec2(vec4(largest)[${h}], vec4(total)[${h}]).xyxy);
+                        vec2(of_head(vec4(largest), h), total).xyxy);
       }
-  #else
-      out_store4(out_at(sequence, 0u, head, 4u * thread), left(D, 4u * thread), sum / vec4(total)[${h}]);
-  #end
+#else
+      out_store4(out_at(sequence, 0u, head, 4u * thread), left(D, 4u * thread), sum / total);
+#end
     }
   }
-#end
 }

@@ -57,6 +57,7 @@ void decode(Context& context, const CachedAttentionArgs& args) {
       .define("D", depth)
       .define("LANES", lanes)
       .define("HEADS", ceil_div(group_size, bundles))
+      .integer("heads_together", ceil_div(group_size, bundles))
       .define("KEY_HEADS", key_heads)
       .define("GROUP_SIZE", group_size)
       .integer("splits", splits)
