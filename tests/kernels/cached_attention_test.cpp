@@ -119,7 +119,6 @@ TEST_P(CachedAttention, BatchesOfUnequalLengthsWithGroupedHeads) {
   }
 }
 
-// With so much work, query heads share workgroups: here four and then three.
 TEST_P(CachedAttention, OneTokenForManyGroupedHeads) {
   check({.lengths = {300, 0, 62, 255, 256, 257, 1, 2, 3, 4}, .heads = 14, .cache = f16});
 }

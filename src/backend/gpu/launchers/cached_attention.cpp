@@ -31,18 +31,12 @@ void write_cache(Context& context, const CachedAttentionArgs& args) {
 }
 
 void decode(Context& context, const CachedAttentionArgs& args) {
-  constexpr int64_t keys_a_team = 8, merging_lanes = 8;
+  constexpr int64_t keys_a_team = 8;
   const int64_t sequences = args.q.size(0);
   const int64_t heads = args.q.size(2);
   const int64_t depth = args.q.size(3);
   const int64_t lanes = power_of_two(ceil_div(depth, 8), 8, 128);
   const int64_t splits = ceil_div(args.max_length, keys_a_team * 256 / lanes);
-  const int64_t key_heads = args.k.size(2);
-  const int64_t group_size = heads / key_heads;
-  // Heads that share a workgroup read their keys once, which pays if workgroups are plenty.
-  const bool are_plenty = sequences * heads * splits > 2 * groups_to_fill_gpu;
-  const int64_t most_together = are_plenty ? std::clamp<int64_t>(64 / lanes, 1, 4) : 1;
-  const int64_t bundles = ceil_div(group_size, most_together);
   Tensor partials;
   if (splits > 1) {
     partials = Tensor::empty({sequences, heads, splits, round_up(depth, 4) + 4}, DType::f32,
@@ -56,27 +50,25 @@ void decode(Context& context, const CachedAttentionArgs& args) {
       .output("out", splits > 1 ? Tensor() : args.out, quads)
       .define("D", depth)
       .define("LANES", lanes)
-      .define("HEADS", ceil_div(group_size, bundles))
-      .integer("heads_together", ceil_div(group_size, bundles))
-      .define("KEY_HEADS", key_heads)
-      .define("GROUP_SIZE", group_size)
+      .define("STEPS", keys_a_team)
+      .integer("heads", heads)
+      .integer("group_size", heads / args.k.size(2))
       .integer("splits", splits)
       .real("scale", args.scale)
       .traffic(attended_bytes(args))
       .sizes({sequences, args.max_length})
-      .run(sequences * key_heads * bundles * splits);
+      .run(sequences * heads * splits);
   if (splits == 1) return;
 
   const int64_t items = sequences * heads * ceil_div(depth, 4);
   Launch(context, "attention_combine")
       .input("partials", partials, quads)
       .output("out", args.out, quads)
-      .define("LANES", merging_lanes)
       .integer("items", items)
       .integer("heads", heads)
       .integer("depth", depth)
       .integer("splits", splits)
-      .run(ceil_div(items * merging_lanes, 256));
+      .run(ceil_div(items, 64));
 }
 
 bool suits_decode(const CachedAttentionArgs& args) {
