@@ -47,7 +47,8 @@ def print_workload(name: str, kernels: dict[str, Total], least_share: float) -> 
     for kernel, total in sorted(kernels.items(), key=lambda item: -item[1].time):
         rows[kernel if total.time >= least_share * whole else "The rest"].add(total)
     for kernel, total in rows.items():
-        ratio = f"{total.time / total.floor:,.1f}" if total.floor else "-"
+        has_floor = total.floor / total.calls >= 0.005  # else it prints as 0.00
+        ratio = f"{total.time / total.floor:,.1f}" if has_floor else "-"
         print(
             f"| {name} | {kernel} | {total.calls:,} | {total.time / whole:.0%} "
             f"| {total.time / total.calls:,.1f} | {total.floor / total.calls:,.2f} | {ratio} |"
