@@ -1,7 +1,5 @@
 // Sums of a norm's gain and bias gradients over runs of p.part_rows rows, as partials (parts, 2, n).
 
-#define READS UNROLL ? 8 : 2
-
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
   let group = group_index(id);
@@ -14,8 +12,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   var d_gain = vec4f();
   var d_bias = vec4f();
   let end = min(p.rows, (part + 1u) * p.part_rows);
-  for (var first = part * p.part_rows; first < end; first += READS) {
-#for i in 0..READS
+  for (var first = part * p.part_rows; first < end; first += 4u) {
+#for i in 0..4
     {
       let row = min(first + ${i}u, end - 1u);
       let d = d_out_load4(d_out_at(row, column), select(0, count, first + ${i}u < end));

@@ -47,7 +47,8 @@ std::span<const TimedTiling> table_for(int fragment) {
 }
 
 int64_t workgroup_bytes(const GemmTiling& tiling, int fragment) {
-  if (!tiling.uses_matrices()) return 4 * (tiling.m + tiling.n) * tiling.k + 256;
+  constexpr int64_t skew = 32;  // floats that float_tile.wgsl adds to each operand
+  if (!tiling.uses_matrices()) return 4 * ((tiling.m + tiling.n) * tiling.k + 2 * skew);
   const auto tile = [&](int64_t side) {
     return 2 * (side * tiling.k + 8 * std::max<int64_t>(side, tiling.k));
   };
