@@ -205,6 +205,14 @@ TEST_P(Quantized, OneRow) {
   }
 }
 
+// Beside matrix units a row becomes 16-bit integers, which each type multiplies in its own way.
+TEST_P(Quantized, OneRowOfEveryType) {
+  const std::vector<DType> all(std::begin(quantized_dtypes), std::end(quantized_dtypes));
+  for (const DType dtype : GetParam() == "full" ? all : product_dtypes()) {
+    check_product(dtype, 1, 1024 / block_size(dtype), 21);
+  }
+}
+
 TEST_P(Quantized, ARowLongerThanOneTeamHolds) {
   check_product(any_dtype(), 1, 17152 / block_size(any_dtype()), 9);
 }

@@ -189,6 +189,17 @@ TEST_P(Sample, FullVocabulary) {
   check(logits, {.temperature = 1}, 2);
 }
 
+TEST_P(Sample, ALongRowWithTiesGapsAndAPenalty) {
+  Values logits = values_of(input({9001}));
+  std::fill_n(logits.begin(), 2500, -inf);
+  logits[3000] = not_a_number;
+  logits[4097] = logits[7000] = logits[9000] = 9;
+  EXPECT_EQ(check(logits, {}, 2), (Ids{4097}));
+  Values seen(logits.size());
+  seen[4097] = seen[7000] = 1;
+  EXPECT_EQ(check(logits, {.repetition_penalty = 1.5F}, 2, seen), (Ids{9000}));
+}
+
 TEST_P(Sample, TopPKeepsTheShortestPrefix) {
   const Values logits =
       values_of(tensor({std::log(0.4), std::log(0.3), std::log(0.2), std::log(0.1)}, {4}));

@@ -2,12 +2,22 @@
 // Nothing is sorted or stored. Each filter is a cut in an order of the tokens, found by radix select.
 
 #include "include/philox.wgsl"
-#define LANES THREADS
-#include "include/team_reduce.wgsl" NAME="all_sum", TYPE="vec2f", COMBINE="a + b"
-#include "include/team_reduce.wgsl" NAME="all_max", TYPE="vec2f", COMBINE="max(a, b)"
-#include "include/team_reduce.wgsl" NAME="all_min", TYPE="u32", COMBINE="min(a, b)"
 #include "include/sample_tokens.wgsl"
+#include "include/logit_summary.wgsl"
 #include "include/sample_select.wgsl"
+
+fn summary_of_row(thread: u32) -> Summary {
+#if has_summaries
+  var own = of_nothing;
+  for (var part = thread; part < p.parts; part += THREADS) {
+    let words = summaries_load4(summaries_at(row, part, 0u), 4);
+    own = joined(own, Summary(bitcast<vec2f>(words.xy), bitcast<f32>(words.z), words.w));
+  }
+  return joined_by_all(own, thread);
+#else
+  return summarise(0u, p.vocabulary, thread);
+#end
+}
 
 // The total weight of the kept tokens, and their total weight times gap.
 fn kept_totals(thread: u32) -> vec2f {
@@ -72,44 +82,23 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   temperature = select(first_settings.x, 1.0, is_greedy);
   penalty = second_settings.y;
 
-  // Of the raw logits and of the penalised ones.
-  var largest = vec2f(lowest);
-  var best = 0u;
-  FOR_QUADS {
-    let raw = raw_logits(first);
-    let logits = penalised(raw, first);
-    largest.x = max(largest.x, max_of(raw));
-#for i in 0..4
-    if logits[${i}] > largest.y {
-      largest.y = logits[${i}];
-      best = first + ${i}u;
-    }
-#end
-  }
-  let overall = all_max(largest, thread);
-  top_logit = overall.y;
-
-  var token = all_min(select(all_ids, best, largest.y == overall.y), thread);
+  let summary = summary_of_row(thread);
+  top_logit = summary.largest.y;
+  var token = summary.best;
   if !is_greedy {
     apply_filters(first_settings.y, first_settings.z, first_settings.w, second_settings.x, thread);
     token = draw(keys_load4(keys_at(group, 0u), 4), thread);
   }
-
-  var sums = vec2f();
-  FOR_QUADS {
-    let raw_weight = exp(raw_logits(first) - overall.x);
-    sums.x += sum_of(raw_weight);
-    if !is_greedy || has_penalty() { sums.y += sum_of(load_quad(first).weight); }
-  }
-  sums = all_sum(sums, thread);
+  var total = summary.total;
+  if !is_greedy || ${has_seen ? "second_settings.y != 1.0" : "false"} { total = kept_totals(thread).x; }
   if thread != 0u { return; }
   // No thread claims the win if a compiler that assumes no NaN meets one.
   token = min(token, p.vocabulary - 1u);
 
-  let total = select(sums.x, sums.y, !is_greedy || has_penalty());
   let raw = logits_load(logits_at(group, token));
   let probability = load_quad(token / 4u * 4u).weight[token % 4u] / total;
-  details_store4(details_at(group, 0u), 4, vec4(f32(token), probability, raw, raw - overall.x - log(sums.x)));
+  let log_probability = raw - summary.largest.x - log(summary.total);
+  details_store4(details_at(group, 0u), 4, vec4(f32(token), probability, raw, log_probability));
   tokens_store(tokens_at(group), i32(token));
   keys_store(keys_at(group, 2u), keys_load(keys_at(group, 2u)) + 1u);
 #if has_seen

@@ -9,19 +9,15 @@ namespace {
 
 constexpr int64_t max_decode_depth = 1024;
 
-Launch& add_cache_update(Launch& launch, const CachedAttentionArgs& args) {
-  return add_pages(launch, args)
-      .input("k", args.k, octets)
-      .input("v", args.v, octets)
-      .output("keys", args.keys, octets)
-      .output("values", args.values, octets);
-}
-
 void write_cache(Context& context, const CachedAttentionArgs& args) {
   const Shape& shape = args.k.shape();
   const int64_t items = shape[0] * shape[1] * shape[2] * ceil_div(shape[3], 8);
   Launch launch(context, "cache_write");
-  add_cache_update(launch, args)
+  add_pages(launch, args)
+      .input("k", args.k, octets)
+      .input("v", args.v, octets)
+      .output("keys", args.keys, octets)
+      .output("values", args.values, octets)
       .integer("items", items)
       .integer("tokens", shape[1])
       .integer("heads", shape[2])
@@ -30,13 +26,40 @@ void write_cache(Context& context, const CachedAttentionArgs& args) {
       .run(ceil_div(items, 256));
 }
 
+/// How many query heads of one key head may share a workgroup, and so read their keys once.
+int64_t most_heads_together(const Context& context, int64_t teams, int64_t groups_if_apart) {
+  const bool fit = context.capabilities.limits().workgroup_bytes >= 32768 &&
+                   context.capabilities.shuffle_width() > 1;
+  return fit && groups_if_apart > 2 * groups_to_fill_gpu ? std::min<int64_t>(teams, 4) : 1;
+}
+
+void combine_splits(Context& context, const Tensor& partials, const Tensor& out) {
+  constexpr int64_t threads = 128, lanes = 16;
+  const int64_t items = out.size(0) * out.size(2) * ceil_div(out.size(3), 4);
+  Launch(context, "attention_combine")
+      .input("partials", partials, quads)
+      .output("out", out, quads)
+      .define("THREADS", threads)
+      .define("LANES", lanes)
+      .integer("items", items)
+      .integer("heads", out.size(2))
+      .integer("depth", out.size(3))
+      .integer("splits", partials.size(2))
+      .run(ceil_div(items, threads / lanes));
+}
+
 void decode(Context& context, const CachedAttentionArgs& args) {
-  constexpr int64_t keys_a_team = 8;
+  constexpr int64_t threads = 256, keys_a_team = 16;
   const int64_t sequences = args.q.size(0);
   const int64_t heads = args.q.size(2);
   const int64_t depth = args.q.size(3);
-  const int64_t lanes = power_of_two(ceil_div(depth, 8), 8, 128);
-  const int64_t splits = ceil_div(args.max_length, keys_a_team * 256 / lanes);
+  const int64_t key_heads = args.k.size(2);
+  const int64_t group_size = heads / key_heads;
+  const int64_t lanes = power_of_two(ceil_div(depth, 4), 16, threads);
+  const int64_t teams = threads / lanes;
+  const int64_t splits = ceil_div(args.max_length, keys_a_team * teams);
+  const int64_t bundles =
+      ceil_div(group_size, most_heads_together(context, teams, sequences * heads * splits));
   Tensor partials;
   if (splits > 1) {
     partials = Tensor::empty({sequences, heads, splits, round_up(depth, 4) + 4}, DType::f32,
@@ -44,31 +67,27 @@ void decode(Context& context, const CachedAttentionArgs& args) {
   }
 
   Launch launch(context, "attention_decode");
-  add_rotation(add_cache_update(launch, args), args.rotation)
-      .input("q", args.q, octets)
+  add_rotation(add_pages(launch, args), args.rotation)
+      .input("q", args.q, quads)
+      .input("k", args.k, quads)
+      .input("v", args.v, quads)
+      .output("keys", args.keys, octets)
+      .output("values", args.values, quads)
       .output("partials", partials, quads)
       .output("out", splits > 1 ? Tensor() : args.out, quads)
       .define("D", depth)
+      .define("THREADS", threads)
       .define("LANES", lanes)
-      .define("STEPS", keys_a_team)
-      .integer("heads", heads)
-      .integer("group_size", heads / args.k.size(2))
+      .define("HEADS", ceil_div(group_size, bundles))
+      .define("KEY_HEADS", key_heads)
+      .define("GROUP_SIZE", group_size)
+      .define("EARLY", 1)
       .integer("splits", splits)
       .real("scale", args.scale)
       .traffic(attended_bytes(args))
       .sizes({sequences, args.max_length})
-      .run(sequences * heads * splits);
-  if (splits == 1) return;
-
-  const int64_t items = sequences * heads * ceil_div(depth, 4);
-  Launch(context, "attention_combine")
-      .input("partials", partials, quads)
-      .output("out", args.out, quads)
-      .integer("items", items)
-      .integer("heads", heads)
-      .integer("depth", depth)
-      .integer("splits", splits)
-      .run(ceil_div(items, 64));
+      .run(sequences * key_heads * bundles * splits);
+  if (splits > 1) combine_splits(context, partials, args.out);
 }
 
 bool suits_decode(const CachedAttentionArgs& args) {

@@ -70,6 +70,8 @@ void quantized_matvec(Context& context, const MatmulArgs& args) {
   Launch launch(context, "matvec_blocks");
   add_operands(launch, args, teams, quads)
       .define("MAX_ROUNDS", max_rounds)
+      // WebGPU does not tell if packed dot products are native. They are beside matrix units.
+      .define("INTEGERS", context.capabilities.fragment_side() != 0)
       .integer("rounds", rounds)
       .run(args.out.size(1) * teams.groups_across(n));
 }

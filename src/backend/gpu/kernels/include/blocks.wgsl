@@ -4,6 +4,7 @@
 //   x_fetch(at)              the run of 32 values there, still packed
 //   x_scaling(run, at)       a value is code * scale + shift: (scale, shift) for each half of the run
 //   x_quad_codes(run, quad)  four of its codes, as floats
+//   x_signed_codes(run, quad)    the same plus x_signed_zero, as signed bytes
 //   x_decode(run, scaling, quad), x_load4(at, count)    four values
 
 #define IS_K DTYPE == "q2_k" || DTYPE == "q3_k" || DTYPE == "q4_k" || DTYPE == "q5_k" || DTYPE == "q6_k" || DTYPE == "q8_k"
@@ -11,6 +12,10 @@
 #define HIGH_BITS DTYPE == "q6_k" ? 2 : has_${NAME}_high_bits
 // The code that stands for zero, in the types that have no shift.
 #define ZERO CODE_BITS == 8 || DTYPE == "iq4_nl" ? 128 : SHIFTED ? 0 : 1 << (CODE_BITS + HIGH_BITS - 1)
+
+const ${NAME}_signed_zero = ${ZERO % 128}.0;
+// 1 if the halves of a run differ in their scaling.
+const ${NAME}_has_halves = ${DTYPE == "q2_k" || DTYPE == "q3_k" || DTYPE == "q6_k"};
 
 struct ${NAME}_Run {
   codes: array<u32, CODE_BITS>,
@@ -96,7 +101,7 @@ fn ${NAME}_scaling(run: ${NAME}_Run, at: u32) -> vec4f {
 #end
 }
 
-fn ${NAME}_quad_codes(run: ${NAME}_Run, quad: u32) -> vec4f {
+fn ${NAME}_quad_bytes(run: ${NAME}_Run, quad: u32) -> u32 {
 #if CODE_BITS == 8
   var bytes = run.codes[quad] ^ 0x80808080u;
 #else
@@ -109,13 +114,32 @@ fn ${NAME}_quad_codes(run: ${NAME}_Run, quad: u32) -> vec4f {
   // The product spreads four neighbouring bits over the bytes.
   bytes |= (((run.high_bits.x >> (4u * quad)) & 15u) * 0x02040810u) & 0x10101010u;
 #end
+  return bytes;
+}
+
 #if DTYPE == "iq4_nl"
+fn ${NAME}_levels(bytes: u32) -> vec4u {
   // The sixteen levels, plus 128, as bytes.
   let code = vec4(bytes) >> vec4(0u, 8u, 16u, 24u);
   let odd = (code & vec4(4u)) != vec4(0u);
   let levels = select(select(vec4(0x3F2D1801u), vec4(0x766A5D4Fu), odd),
                       select(vec4(0xA6998D81u), vec4(0xF1D9C5B5u), odd), (code & vec4(8u)) != vec4(0u));
-  return vec4f((levels >> ((code & vec4(3u)) * 8u)) & vec4(255u)) - ZERO;
+  return (levels >> ((code & vec4(3u)) * 8u)) & vec4(255u);
+}
+#end
+
+fn ${NAME}_signed_codes(run: ${NAME}_Run, quad: u32) -> u32 {
+  var bytes = ${NAME}_quad_bytes(run, quad);
+#if DTYPE == "iq4_nl"
+  bytes = dot(${NAME}_levels(bytes), vec4(1u, 0x100u, 0x10000u, 0x1000000u));
+#end
+  return bytes${ZERO == 128 ? " ^ 0x80808080u" : ""};
+}
+
+fn ${NAME}_quad_codes(run: ${NAME}_Run, quad: u32) -> vec4f {
+  let bytes = ${NAME}_quad_bytes(run, quad);
+#if DTYPE == "iq4_nl"
+  return vec4f(${NAME}_levels(bytes)) - ZERO;
 #else
   // A byte in the mantissa of 2²³ or 2¹⁵ adds itself to it, which is quicker than a conversion.
   // NVIDIA masks and merges in one instruction only if these bits are not a constant.

@@ -13,10 +13,6 @@ var<private> mean_gap: f32;
 var<private> rank_cut = vec2(all_ids);
 var<private> typical_cut = vec2(all_ids);
 
-fn has_penalty() -> bool {
-  return ${has_seen ? "penalty != 1.0" : "false"};
-}
-
 // Finite: NaN and the lanes past the vocabulary are `lowest`.
 fn raw_logits(first: u32) -> vec4f {
   let count = left(p.vocabulary, first);
