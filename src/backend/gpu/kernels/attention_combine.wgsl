@@ -4,7 +4,7 @@
 #include "include/team_reduce.wgsl" NAME="team_sum", TYPE="f32", COMBINE="a + b"
 #include "include/team_reduce.wgsl" NAME="team_sums", TYPE="vec4f", COMBINE="a + b"
 // Splits that a thread reads at once.
-#define READS UNROLL ? 3 : 1
+#define READS UNROLL ? 5 : 1
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {

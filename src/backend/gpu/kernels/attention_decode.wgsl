@@ -65,12 +65,6 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let key = thread / SHARERS * 2u;
   let key_slot = slot_of(sequence, first + key);
   let value_slot = slot_of(sequence, first + 16u * team);
-#if has_partials && EARLY
-  if split > 0u && first >= cached {
-    if owns_head && count > 0 { write_partial(sequence, head, split, column, vec4f(), lowest, 0.0); }
-    return;
-  }
-#end
 
   // Past the end the cache may hold anything, so threads read one token again and give it no weight.
 #for o in 0..4
@@ -96,6 +90,13 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   if team == 0u { new_key[thread] = token.k; }
   // NVIDIA's compiler starts reads together only if a barrier keeps them from their uses.
   workgroupBarrier();
+#if has_partials && EARLY
+  // Leaving any sooner would make the reads above wait for `cached`.
+  if split > 0u && first >= cached {
+    if owns_head && column < D { write_partial(sequence, head, split, column, vec4f(), lowest, 0.0); }
+    return;
+  }
+#end
 
   // The first split takes the new token, which no one reads from the cache.
   let takes_new = split == 0u && owns_head;

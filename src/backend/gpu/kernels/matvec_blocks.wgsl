@@ -34,10 +34,11 @@ fn load_values(row: u32, k: u32, thread: u32) -> Values {
   var quads: array<vec4f, 8>;
 #for i in 0..8
   let k${i} = k - 28u * (thread % SWAPPERS) + ${4 * i * SWAPPERS}u;
-  quads[${i}] = a_load4(a_at(0u, row, k${i}), left(p.k, k${i}));
+  let count${i} = select(left(p.k, k${i}), 4, EXACT == 1);
+  quads[${i}] = a_load4(a_at(0u, row, k${i}), count${i});
   x.squares += dot(quads[${i}], quads[${i}]);
   #if has_norm_gain
-  quads[${i}] *= norm_gain_load4(norm_gain_at(k${i}), left(p.k, k${i}));
+  quads[${i}] *= norm_gain_load4(norm_gain_at(k${i}), count${i});
   #end
 #end
   x.unit = unit_of(quads, thread);
@@ -110,13 +111,13 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 #for j in 0..4
       dots[${j}] = dot_run(runs[${j}], b_scaling(runs[${j}], k), x.quads, totals);
 #end
-      // Reading sooner takes registers, and so leaves fewer threads to hide the wait.
-      if round + 1u < p.rounds { runs = fetch_runs(column + 4u * round + 4u, k); }
       let sum = one_part_sum(dots * x.unit, thread);
       if thread % PART < 4u {
         let so_far = &sums_by_part[round * PARTS + thread / PART][thread % 4u];
         *so_far = select(*so_far, 0.0, start == 0u) + sum;
       }
+      // Reading sooner takes registers, and so leaves fewer threads to hide the wait.
+      if round + 1u < p.rounds { runs = fetch_runs(column + 4u * round + 4u, k); }
     }
   }
   let results = select(0, left(p.n, column + 4u * lane), lane < p.rounds);

@@ -26,15 +26,33 @@ void write_cache(Context& context, const CachedAttentionArgs& args) {
       .run(ceil_div(items, 256));
 }
 
-/// How many query heads of one key head may share a workgroup, and so read their keys once.
-int64_t most_heads_together(const Context& context, int64_t teams, int64_t groups_if_apart) {
-  const bool fit = context.capabilities.limits().workgroup_bytes >= 32768 &&
-                   context.capabilities.shuffle_width() > 1;
-  return fit && groups_if_apart > 2 * groups_to_fill_gpu ? std::min<int64_t>(teams, 4) : 1;
+/// How attention_decode.wgsl shares out its work.
+struct DecodePlan {
+  int64_t lanes;        // of a team
+  int64_t threads;      // of a workgroup
+  int64_t bundles = 1;  // workgroups for the query heads of one key head
+
+  int64_t teams() const { return threads / lanes; }
+  int64_t splits(int64_t length) const { return ceil_div(length, 16 * teams()); }
+};
+
+DecodePlan plan_decode(const Context& context, const CachedAttentionArgs& args) {
+  constexpr int64_t most_together = 4;
+  const int64_t group_size = args.q.size(2) / args.k.size(2);
+  DecodePlan plan = {power_of_two(ceil_div(args.q.size(3), 4), 16, 256), 256, group_size};
+  // Heads that share a workgroup read their keys once, which pays if workgroups are plenty.
+  const int64_t groups = args.q.size(0) * args.q.size(2) * plan.splits(args.max_length);
+  if (group_size == 1 || groups <= 2 * groups_to_fill_gpu ||
+      context.capabilities.limits().workgroup_bytes < 32768) {
+    return plan;
+  }
+  plan.threads = std::clamp<int64_t>(most_together * plan.lanes, 128, 256);
+  plan.bundles = ceil_div(group_size, std::min(plan.teams(), most_together));
+  return plan;
 }
 
 void combine_splits(Context& context, const Tensor& partials, const Tensor& out) {
-  constexpr int64_t threads = 128, lanes = 16;
+  constexpr int64_t threads = 128, lanes = 8;
   const int64_t items = out.size(0) * out.size(2) * ceil_div(out.size(3), 4);
   Launch(context, "attention_combine")
       .input("partials", partials, quads)
@@ -49,17 +67,12 @@ void combine_splits(Context& context, const Tensor& partials, const Tensor& out)
 }
 
 void decode(Context& context, const CachedAttentionArgs& args) {
-  constexpr int64_t threads = 256, keys_a_team = 16;
   const int64_t sequences = args.q.size(0);
   const int64_t heads = args.q.size(2);
   const int64_t depth = args.q.size(3);
   const int64_t key_heads = args.k.size(2);
-  const int64_t group_size = heads / key_heads;
-  const int64_t lanes = power_of_two(ceil_div(depth, 4), 16, threads);
-  const int64_t teams = threads / lanes;
-  const int64_t splits = ceil_div(args.max_length, keys_a_team * teams);
-  const int64_t bundles =
-      ceil_div(group_size, most_heads_together(context, teams, sequences * heads * splits));
+  const DecodePlan plan = plan_decode(context, args);
+  const int64_t splits = plan.splits(args.max_length);
   Tensor partials;
   if (splits > 1) {
     partials = Tensor::empty({sequences, heads, splits, round_up(depth, 4) + 4}, DType::f32,
@@ -76,17 +89,17 @@ void decode(Context& context, const CachedAttentionArgs& args) {
       .output("partials", partials, quads)
       .output("out", splits > 1 ? Tensor() : args.out, quads)
       .define("D", depth)
-      .define("THREADS", threads)
-      .define("LANES", lanes)
-      .define("HEADS", ceil_div(group_size, bundles))
+      .define("THREADS", plan.threads)
+      .define("LANES", plan.lanes)
+      .define("HEADS", ceil_div(heads / key_heads, plan.bundles))
       .define("KEY_HEADS", key_heads)
-      .define("GROUP_SIZE", group_size)
+      .define("GROUP_SIZE", heads / key_heads)
       .define("EARLY", 1)
       .integer("splits", splits)
       .real("scale", args.scale)
       .traffic(attended_bytes(args))
       .sizes({sequences, args.max_length})
-      .run(sequences * key_heads * bundles * splits);
+      .run(sequences * key_heads * plan.bundles * splits);
   if (splits > 1) combine_splits(context, partials, args.out);
 }
 

@@ -70,6 +70,7 @@ void quantized_matvec(Context& context, const MatmulArgs& args) {
   Launch launch(context, "matvec_blocks");
   add_operands(launch, args, teams, quads)
       .define("MAX_ROUNDS", max_rounds)
+      .define("EXACT", args.a.size(2) % (32 * lanes) == 0)
       // WebGPU does not tell if packed dot products are native. They are beside matrix units.
       .define("INTEGERS", context.capabilities.fragment_side() != 0)
       .integer("rounds", rounds)
