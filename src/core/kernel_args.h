@@ -43,12 +43,13 @@ struct NormArgs {
 
 struct NormBackwardArgs {
   Tensor x;       // (rows, n)
-  RowNorm norm;   // its bias is not read
+  RowNorm norm;   // its bias is read for `out` alone
   Tensor d_out;   // (rows, n)
   Tensor addend;  // (rows, n), optional: added to d_x
   Tensor d_x;     // (rows, n)
   Tensor d_gain;  // (n), optional
   Tensor d_bias;  // (n), optional
+  Tensor out;     // (rows, n), optional: the norm's result, computed again
 };
 
 /// z = norm(a) · b + bias, then out = activation(z) + residual.

@@ -19,10 +19,7 @@ Tensor as_one_batch(const Tensor& x) {
   return x.defined() ? view::reshape(x, {1, x.numel() / x.size(-1), x.size(-1)}) : x;
 }
 
-void give_weight_gradient(Backward& pass, const Projection& projection, const Tensor& d_z) {
-  // Normalising again costs one quick pass, and spares storing a tensor for every layer.
-  const Tensor rows = projection.row_operand(pass.saved(input_x), pass.saved(input_gain),
-                                             pass.saved(input_shift), projection.is_mixed());
+void give_weight_gradient(Backward& pass, const Tensor& rows, const Tensor& d_z) {
   if (const Tensor sums = pass.accumulator(input_weight); sums.defined()) {
     return product_into(sums, view::transpose(d_z), rows, true);
   }
@@ -48,13 +45,17 @@ void linear_backward(Backward& pass, const Projection& projection, Activation ac
   if (pass.wants(input_bias)) pass.give(input_bias, column_sums(d_z));
   // Both products would round it as they read, again for each tile.
   if (projection.is_mixed()) d_z = view::contiguous(d_z, DType::f16);
-  if (pass.wants(input_weight)) give_weight_gradient(pass, projection, d_z);
+  // Normalising the rows again spares storing a tensor for every layer.
+  Tensor rows;
   if (Projection::wants_rows(pass)) {
     const Tensor weight = pass.saved(saved_weight_operand);
     const Tensor d_rows = Tensor::empty({d_z.size(0), weight.size(1)},
                                         projection.row_gradient_dtype(pass), d_z.device());
     weight_product_into(d_rows, d_z, weight);
-    projection.give_row_gradient(pass, d_rows);
+    rows = projection.give_row_gradient(pass, d_rows, pass.wants(input_weight));
+  }
+  if (pass.wants(input_weight)) {
+    give_weight_gradient(pass, rows.defined() ? rows : projection.saved_rows(pass), d_z);
   }
 }
 

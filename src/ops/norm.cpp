@@ -46,7 +46,8 @@ Tensor ops::run_norm(const Tensor& x, const NormOptions& options, DType dtype) {
   return result;
 }
 
-void ops::give_norm_gradients(Backward& pass, const NormSettings& settings, const Tensor& d_rows) {
+void ops::give_norm_gradients(Backward& pass, const NormSettings& settings, const Tensor& d_rows,
+                              const Tensor& rows) {
   const Tensor x = pass.saved(input_x);
   const auto vector_for = [&](int input) {
     if (!pass.wants(input)) return Tensor();
@@ -56,12 +57,13 @@ void ops::give_norm_gradients(Backward& pass, const NormSettings& settings, cons
   // In a residual block x already has a gradient, which the kernel adds as it writes.
   const NormBackwardArgs args{
       .x = as_rows(x),
-      .norm = row_norm(settings.with(pass.saved(input_gain), {})),
+      .norm = row_norm(settings.with(pass.saved(input_gain), pass.saved(input_shift))),
       .d_out = d_rows,
       .addend = pass.wants(input_x) ? as_rows(pass.take_pending(input_x)) : Tensor(),
       .d_x = as_rows(d_x),
       .d_gain = vector_for(input_gain),
-      .d_bias = vector_for(input_shift)};
+      .d_bias = vector_for(input_shift),
+      .out = rows};
   backend_of(x).norm_backward(args);
   pass.give(input_x, d_x);
   pass.give(input_gain, args.d_gain);

@@ -30,7 +30,9 @@ inline RowNorm row_norm(const NormOptions& options) {
 /// x (…, n) normalised, in its own shape. Unchecked, and unseen by autograd.
 Tensor run_norm(const Tensor& x, const NormOptions& options, DType dtype);
 
-/// Gives the gradients of x, the gain and the shift, from that of the normalised rows.
-void give_norm_gradients(Backward& pass, const NormSettings& settings, const Tensor& d_rows);
+/// Gives the gradients of x, the gain and the shift, from that of the normalised rows. It
+/// computes those rows again into `rows`, if that is defined.
+void give_norm_gradients(Backward& pass, const NormSettings& settings, const Tensor& d_rows,
+                         const Tensor& rows = {});
 
 }  // namespace weft::ops

@@ -83,9 +83,19 @@ DType Projection::row_gradient_dtype(const Backward& pass) const {
   return norm_ ? dtype_ : pass.dtype(input_x);
 }
 
-void Projection::give_row_gradient(Backward& pass, const Tensor& d_rows) const {
-  if (norm_) return give_norm_gradients(pass, *norm_, d_rows);
-  pass.give(input_x, view::reshape(d_rows, pass.shape(input_x)));
+Tensor Projection::give_row_gradient(Backward& pass, const Tensor& d_rows, bool for_rows) const {
+  if (!norm_) {
+    pass.give(input_x, view::reshape(d_rows, pass.shape(input_x)));
+    return for_rows ? saved_rows(pass) : Tensor();
+  }
+  Tensor rows = for_rows ? Tensor::empty(d_rows.shape(), dtype_, d_rows.device()) : Tensor();
+  give_norm_gradients(pass, *norm_, d_rows, rows);
+  return rows;
+}
+
+Tensor Projection::saved_rows(const Backward& pass) const {
+  return row_operand(pass.saved(input_x), pass.saved(input_gain), pass.saved(input_shift),
+                     is_mixed_);
 }
 
 void product_into(const Tensor& out, const Tensor& a, const Tensor& b, bool accumulate) {

@@ -35,7 +35,10 @@ class Projection {
   static bool wants_rows(const Backward& pass);
   /// The dtype to compute it in.
   DType row_gradient_dtype(const Backward& pass) const;
-  void give_row_gradient(Backward& pass, const Tensor& d_rows) const;
+  /// With `for_rows`, returns row_operand() too, which a norm's backward pass makes at little cost.
+  Tensor give_row_gradient(Backward& pass, const Tensor& d_rows, bool for_rows = false) const;
+  /// row_operand() of what the forward pass saved.
+  Tensor saved_rows(const Backward& pass) const;
 
  private:
   std::optional<NormSettings> norm_;

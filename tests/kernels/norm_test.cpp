@@ -45,6 +45,7 @@ class Norm : public KernelTest {
     expect(args.d_x, d_x);
     expect(args.d_gain, d_gain);
     expect(args.d_bias, d_bias);
+    expect(args.out, norm_of(x, n, args.norm));
   }
 };
 WEFT_ON_EVERY_DEVICE(Norm);
@@ -92,13 +93,29 @@ TEST_P(Norm, BackwardWithEveryOption) {
     for (const Shape& shape : {Shape{1, 5}, Shape{3, 301}, Shape{131, 24}}) {
       const DType wide = compute_dtype(dtype);
       check_backward({.x = input(shape, dtype, padded),
-                      .norm = {.gain = input({shape[1]}, wide)},
+                      .norm = {input({shape[1]}, wide), input({shape[1]}, wide)},
                       .d_out = input(shape, dtype, transposed),
                       .addend = input(shape, dtype),
                       .d_x = output(shape, dtype),
                       .d_gain = output({shape[1]}, wide, offset),
-                      .d_bias = output({shape[1]}, wide, offset)});
+                      .d_bias = output({shape[1]}, wide, offset),
+                      .out = output(shape, dtype)});
     }
+  }
+}
+
+// A GPU sums such rows as it goes, several octets a thread if they are many.
+TEST_P(Norm, BackwardOverRowsThatShareAWorkgroup) {
+  for (const Shape& shape : {Shape{19, 125}, Shape{2115, 136}}) {
+    Values d_out = values_of(input(shape));
+    for (double& value : d_out) value /= std::sqrt(shape[0]);
+    check_backward({.x = input(shape),
+                    .norm = {.gain = input({shape[1]}), .epsilon = 0},
+                    .d_out = tensor(d_out, shape),
+                    .d_x = output(shape),
+                    .d_gain = output({shape[1]}),
+                    .d_bias = output({shape[1]}),
+                    .out = output(shape, f16)});
   }
 }
 

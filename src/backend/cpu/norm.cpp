@@ -137,6 +137,7 @@ void CpuBackend::norm(const NormArgs& args) {
 
 void CpuBackend::norm_backward(const NormBackwardArgs& args) {
   visit_sum_type(args.d_x, [&]<class T>(T) { run_norm_backward<T>(args); });
+  if (args.out.defined()) norm({args.x, args.norm, args.out});
 }
 
 }  // namespace weft::cpu
