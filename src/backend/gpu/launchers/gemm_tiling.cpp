@@ -24,6 +24,7 @@ constexpr TimedTiling register_tilings[] = {
 constexpr GemmTiling short_matrix_tilings[] = {{16, 64, 64, 1, 4, 1}, {32, 64, 64, 1, 4, 1}};
 
 constexpr TimedTiling matrix_tilings[] = {{{128, 256, 32, 2, 4, 4}, 1, 27.8, 5.9},
+                                          {{128, 192, 64, 4, 2, 2}, 1, 19.5, 5.6},
                                           {{128, 128, 64, 2, 4, 2}, 1, 14.7, 4.2},
                                           {{128, 128, 32, 2, 2, 2}, 2, 29.0, 5.1},
                                           {{128, 96, 64, 4, 2, 1}, 1, 13.2, 3.7},
