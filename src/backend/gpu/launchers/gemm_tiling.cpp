@@ -12,6 +12,7 @@ struct TimedTiling {
   int resident = 1;       ///< workgroups on one multiprocessor
   double a_thousand = 1;  ///< for each 1,000 of K
   double to_finish = 0;
+  bool only_plain = false;  ///< it is slow at edges, and with quantized weights
 };
 
 constexpr TimedTiling register_tilings[] = {
@@ -24,7 +25,7 @@ constexpr TimedTiling register_tilings[] = {
 constexpr GemmTiling short_matrix_tilings[] = {{16, 64, 64, 1, 4, 1}, {32, 64, 64, 1, 4, 1}};
 
 constexpr TimedTiling matrix_tilings[] = {{{128, 256, 32, 2, 4, 4}, 1, 27.8, 5.9},
-                                          {{128, 192, 64, 4, 2, 2}, 1, 19.5, 5.6},
+                                          {{128, 192, 64, 4, 2, 2}, 1, 19.5, 5.6, true},
                                           {{128, 128, 64, 2, 4, 2}, 1, 14.7, 4.2},
                                           {{128, 128, 32, 2, 2, 2}, 2, 29.0, 5.1},
                                           {{128, 96, 64, 4, 2, 1}, 1, 13.2, 3.7},
@@ -155,6 +156,9 @@ GemmTiling choose_gemm_tiling(const Capabilities& capabilities, const MatmulArgs
   double best_time = 0;
   for (const TimedTiling& timed : table_for(fragment)) {
     if (!fits(timed.tiling, capabilities)) continue;
+    const bool is_plain = sums[1] % timed.tiling.m == 0 && sums[2] % timed.tiling.n == 0 &&
+                          k % timed.tiling.k == 0 && !is_quantized(args.b.dtype());
+    if (timed.only_plain && !is_plain) continue;
     const int last = sizes.most_splits(timed.tiling, 512);
     for (int splits = sizes.least_splits(); splits <= last; ++splits) {
       const double time = estimated_microseconds(timed, sums, k, splits);
