@@ -54,8 +54,8 @@ struct NormBackwardArgs {
 
 /// z = norm(a) · b + bias, then out = activation(z) + residual.
 /// b may be the transpose of a quantized matrix (N, K), with a batch of 1. Where b is f16 or
-/// quantized, a GPU may round a, and b's values, to f16. Where it is quantized, the CPU may round
-/// a to 16 bits in blocks.
+/// quantized, a GPU may round a, and b's values, to f16. Where it is quantized, any device may
+/// round a to 16-bit integers in blocks.
 struct MatmulArgs {
   Tensor a;                       // (batch, M, K)
   Tensor b;                       // (batch, K, N)

@@ -90,7 +90,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   if team == 0u { new_key[thread] = token.k; }
   // NVIDIA's compiler starts reads together only if a barrier keeps them from their uses.
   workgroupBarrier();
-#if has_partials && EARLY
+#if has_partials
   // Leaving any sooner would make the reads above wait for `cached`.
   if split > 0u && first >= cached {
     if owns_head && column < D { write_partial(sequence, head, split, column, vec4f(), lowest, 0.0); }

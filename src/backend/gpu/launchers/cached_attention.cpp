@@ -94,7 +94,6 @@ void decode(Context& context, const CachedAttentionArgs& args) {
       .define("HEADS", ceil_div(heads / key_heads, plan.bundles))
       .define("KEY_HEADS", key_heads)
       .define("GROUP_SIZE", heads / key_heads)
-      .define("EARLY", 1)
       .integer("splits", splits)
       .real("scale", args.scale)
       .traffic(attended_bytes(args))

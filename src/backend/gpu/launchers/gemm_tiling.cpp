@@ -12,7 +12,7 @@ struct TimedTiling {
   int resident = 1;       ///< workgroups on one multiprocessor
   double a_thousand = 1;  ///< for each 1,000 of K
   double to_finish = 0;
-  bool only_plain = false;  ///< it is slow at edges, and with quantized weights
+  bool only_plain = false;  ///< not for edges or quantized weights, where these times fail
 };
 
 constexpr TimedTiling register_tilings[] = {
@@ -24,12 +24,11 @@ constexpr TimedTiling register_tilings[] = {
 // workgroups share a multiprocessor's memory.
 constexpr GemmTiling short_matrix_tilings[] = {{16, 64, 64, 1, 4, 1}, {32, 64, 64, 1, 4, 1}};
 
-constexpr TimedTiling matrix_tilings[] = {{{128, 256, 32, 2, 4, 4}, 1, 27.8, 5.9},
-                                          {{128, 192, 64, 4, 2, 2}, 1, 19.5, 5.6, true},
-                                          {{128, 128, 64, 2, 4, 2}, 1, 14.7, 4.2},
-                                          {{128, 128, 32, 2, 2, 2}, 2, 29.0, 5.1},
-                                          {{128, 96, 64, 4, 2, 1}, 1, 13.2, 3.7},
-                                          {{64, 64, 64, 2, 2, 2}, 2, 11.8, 2.6}};
+constexpr TimedTiling matrix_tilings[] = {
+    {{128, 256, 32, 2, 4, 4}, 1, 27.8, 5.9},    {{128, 192, 64, 4, 2, 2}, 1, 19.5, 5.6, true},
+    {{128, 128, 64, 2, 4, 2}, 1, 14.7, 4.2},    {{128, 128, 32, 2, 2, 2}, 2, 29.0, 5.1},
+    {{128, 96, 64, 4, 2, 1}, 1, 13.2, 3.7},     {{64, 64, 64, 2, 2, 2}, 2, 11.8, 2.6},
+    {{64, 48, 128, 4, 3, 1}, 1, 6.2, 2.3, true}};
 
 // Fragments of 8 are a software adapter's, where each one in the source is slow to compile.
 constexpr TimedTiling small_fragment_tilings[] = {{{32, 32, 32, 2, 2, 2}}};
@@ -37,10 +36,10 @@ constexpr TimedTiling small_fragment_tilings[] = {{{32, 32, 32, 2, 2, 2}}};
 // For tune() alone.
 constexpr GemmTiling more_register_tilings[] = {
     {128, 128, 8}, {.m = 128, .n = 128, .k = 16, .threads = 128}, {64, 64, 32}};
-constexpr GemmTiling more_matrix_tilings[] = {
-    {256, 128, 32, 4, 2, 4}, {128, 192, 32, 4, 2, 2}, {128, 64, 64, 4, 2, 2},
-    {64, 128, 64, 2, 4, 2},  {64, 96, 64, 2, 2, 1},   {64, 48, 64, 4, 1, 1},
-    {64, 48, 128, 4, 1, 1},  {64, 64, 32, 2, 2, 2},   {32, 32, 64, 2, 2, 1}};
+constexpr GemmTiling more_matrix_tilings[] = {{256, 128, 32, 4, 2, 4}, {128, 192, 32, 4, 2, 2},
+                                              {128, 64, 64, 4, 2, 2},  {64, 128, 64, 2, 4, 2},
+                                              {64, 96, 64, 2, 2, 1},   {64, 48, 64, 4, 1, 1},
+                                              {64, 64, 32, 2, 2, 2},   {32, 32, 64, 2, 2, 1}};
 
 std::span<const TimedTiling> table_for(int fragment) {
   if (fragment == 0) return register_tilings;

@@ -60,19 +60,22 @@ int64_t lanes_for_runs(const Context& context, int64_t runs) {
 
 void quantized_matvec(Context& context, const MatmulArgs& args) {
   constexpr int64_t max_rounds = 8;
-  constexpr int64_t threads_to_fill_gpu = 48 << 10;
+  // WebGPU does not tell whether packed dot products are native. They are on GPUs with matrix
+  // units.
+  const bool integers = context.capabilities.fragment_side() != 0;
+  const int64_t threads_to_fill_gpu = groups_to_fill_gpu * (integers ? 896 : 512);
   const int64_t n = args.b.size(2);
   const int64_t lanes = lanes_for_runs(context, args.a.size(2) / 32);
   // More rounds share the work on a, but leave fewer threads.
-  const int64_t rounds = power_of_two(n / 4 * lanes / threads_to_fill_gpu / 2 + 1, 2, max_rounds);
+  const int64_t rounds =
+      power_of_two(ceil_div(n / 4 * lanes, threads_to_fill_gpu), integers ? 1 : 2, max_rounds);
   const Teams teams = {lanes, 4 * rounds};
 
   Launch launch(context, "matvec_blocks");
   add_operands(launch, args, teams, quads)
       .define("MAX_ROUNDS", max_rounds)
       .define("EXACT", args.a.size(2) % (32 * lanes) == 0)
-      // WebGPU does not tell if packed dot products are native. They are beside matrix units.
-      .define("INTEGERS", context.capabilities.fragment_side() != 0)
+      .define("INTEGERS", integers)
       .integer("rounds", rounds)
       .run(args.out.size(1) * teams.groups_across(n));
 }

@@ -10,8 +10,9 @@ namespace weft::gpu {
 namespace {
 
 constexpr size_t max_batch_commands = 256;
-// After a wait the GPU is idle, so eager batches start short and double.
-constexpr size_t first_eager_commands = 6, most_eager_commands = 24;
+// After a wait the GPU is idle, so eager batches start short. Each submission costs it about 13 µs,
+// so they grow, but slowly enough for the host to have the next one ready.
+constexpr size_t first_eager_commands = 10, eager_growth = 4, most_eager_commands = 32;
 // Uploads pass through host memory of the driver's, so large ones go in pieces.
 constexpr size_t max_staged_bytes = 32 << 20;
 // Small downloads, such as a token or a loss, share staging buffers of this size.
@@ -78,7 +79,7 @@ void Queue::append(const Command& command, double seconds_limit) {
 
 void Queue::flush_if_due() {
   if (commands_.size() < std::max(due_commands_, first_eager_commands)) return;
-  due_commands_ = std::min(2 * commands_.size(), most_eager_commands);
+  due_commands_ = std::min(commands_.size() + eager_growth, most_eager_commands);
   submit();
 }
 
