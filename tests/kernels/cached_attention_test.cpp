@@ -123,6 +123,13 @@ TEST_P(CachedAttention, OneTokenForManyGroupedHeads) {
   check({.lengths = {300, 0, 62, 255, 256, 257, 1, 2, 3, 4}, .heads = 14, .cache = f16});
 }
 
+// Enough workgroups for heads to share them: four at a time, three, and two when they are wide.
+TEST_P(CachedAttention, OneTokenForHeadsThatShareKeys) {
+  check({.lengths = {129, 0, 64, 500, 5, 1, 2}, .heads = 8, .width = 128, .cache = f16});
+  check({.lengths = {700, 63, 128, 9, 10, 11, 12}, .heads = 6, .width = 90});
+  check({.lengths = {40, 300, 31, 32}, .heads = 6, .width = 512, .cache = f16});
+}
+
 TEST_P(CachedAttention, OneTokenOverManyRunsOfKeys) {
   check({.lengths = {1100}, .heads = 1, .key_heads = 1, .width = 1024, .cache = f16});
 }
