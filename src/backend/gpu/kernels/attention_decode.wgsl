@@ -3,7 +3,7 @@
 // runs the result is left in `partials` (B, H, splits, ·): the weighted sum of values and, after it,
 // the largest score and the total weight.
 //
-// Keep it short. On an H200, 40 KiB of code here pushes a layer out of the instruction cache.
+// Keep it short. On an H200, 40 KiB of code here slows a whole layer, most likely by instruction misses.
 
 #include "include/octets.wgsl"
 #include "include/pages.wgsl"
