@@ -36,10 +36,10 @@ constexpr TimedTiling small_fragment_tilings[] = {{{32, 32, 32, 2, 2, 2}}};
 // For tune() alone.
 constexpr GemmTiling more_register_tilings[] = {
     {128, 128, 8}, {.m = 128, .n = 128, .k = 16, .threads = 128}, {64, 64, 32}};
-constexpr GemmTiling more_matrix_tilings[] = {{256, 128, 32, 4, 2, 4}, {128, 192, 32, 4, 2, 2},
-                                              {128, 64, 64, 4, 2, 2},  {64, 128, 64, 2, 4, 2},
-                                              {64, 96, 64, 2, 2, 1},   {64, 48, 64, 4, 1, 1},
-                                              {64, 64, 32, 2, 2, 2},   {32, 32, 64, 2, 2, 1}};
+constexpr GemmTiling more_matrix_tilings[] = {
+    {256, 128, 32, 4, 2, 4}, {128, 192, 32, 4, 2, 2}, {128, 64, 64, 4, 2, 2},
+    {64, 128, 64, 2, 4, 2},  {64, 96, 64, 2, 2, 1},   {64, 48, 64, 4, 1, 1},
+    {64, 48, 128, 4, 1, 1},  {64, 64, 32, 2, 2, 2},   {32, 32, 64, 2, 2, 1}};
 
 std::span<const TimedTiling> table_for(int fragment) {
   if (fragment == 0) return register_tilings;

@@ -60,8 +60,7 @@ int64_t lanes_for_runs(const Context& context, int64_t runs) {
 
 void quantized_matvec(Context& context, const MatmulArgs& args) {
   constexpr int64_t max_rounds = 8;
-  // WebGPU does not tell whether packed dot products are native. They are on GPUs with matrix
-  // units.
+  // WebGPU does not tell if packed dot products are native, but GPUs with matrix units have them.
   const bool integers = context.capabilities.fragment_side() != 0;
   const int64_t threads_to_fill_gpu = groups_to_fill_gpu * (integers ? 896 : 512);
   const int64_t n = args.b.size(2);
