@@ -28,9 +28,9 @@ void write_cache(Context& context, const CachedAttentionArgs& args) {
 
 /// How attention_decode.wgsl shares out its work.
 struct DecodePlan {
-  int64_t lanes;        // of a team
-  int64_t threads;      // of a workgroup
-  int64_t bundles = 1;  // workgroups for the query heads of one key head
+  int64_t lanes;    // of a team
+  int64_t threads;  // of a workgroup
+  int64_t bundles;  // workgroups for the query heads of one key head
 
   int64_t teams() const { return threads / lanes; }
   int64_t splits(int64_t length) const { return ceil_div(length, 16 * teams()); }
